@@ -1,0 +1,91 @@
+//! The memory that the host runtime and a device runtime both touch.
+//!
+//! A program built for LLVM's runtime carries LLVM's device runtime and still runs on Ferry, so
+//! these layouts are LLVM's. A program built for Ferry carries the device runtime of the release
+//! that built it, so a layout here never changes: what is new gets a symbol of its own.
+
+#![no_std]
+
+/// A `u32` that only Ferry's device runtime defines. It holds [`RUNTIME_VERSION`].
+pub const RUNTIME_VERSION_SYMBOL: &str = "__ferry_rtl_version";
+pub const RUNTIME_VERSION: u32 = 1;
+
+/// A [`DeviceEnvironment`]. An image that never reads it may lack it.
+pub const DEVICE_ENVIRONMENT_SYMBOL: &str = "__omp_rtl_device_environment";
+
+/// Follows a kernel's name to give the name of its [`KernelEnvironment`].
+pub const KERNEL_ENVIRONMENT_SUFFIX: &str = "_kernel_environment";
+
+/// Written by the host, once, when it loads an image.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceEnvironment {
+    /// The bits of `LIBOMPTARGET_DEVICE_RTL_DEBUG`.
+    pub debug_kind: u32,
+    pub device_count: u32,
+    pub device_number: u32,
+    /// `LIBOMPTARGET_SHARED_MEMORY_SIZE`.
+    pub dynamic_shared_bytes: u32,
+    /// Ticks a second of the clock behind `omp_get_wtime`.
+    pub clock_frequency: u64,
+    /// The device address of an array of [`IndirectCall`], sorted by `host`.
+    pub indirect_calls: u64,
+    pub indirect_call_count: u64,
+    /// How many warps the device can hold at once.
+    pub resident_warps: u64,
+}
+
+/// A `declare target indirect` function, by its address on each side.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct IndirectCall {
+    pub host: u64,
+    pub device: u64,
+}
+
+/// The values of [`KernelConfiguration::execution_mode`].
+pub mod execution_mode {
+    pub const BARE: u8 = 0;
+    pub const GENERIC: u8 = 1;
+    pub const SPMD: u8 = 2;
+    /// Written as a generic kernel, and made SPMD by the optimiser.
+    pub const GENERIC_SPMD: u8 = 3;
+}
+
+/// What the compiler knows of one kernel. A bound of zero or less is no bound.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KernelConfiguration {
+    pub uses_generic_state_machine: u8,
+    pub may_nest_parallelism: u8,
+    pub execution_mode: u8,
+    pub min_threads: i32,
+    pub max_threads: i32,
+    pub min_teams: i32,
+    pub max_teams: i32,
+    /// The bytes that one team adds to a reduction across teams.
+    pub reduction_record_bytes: i32,
+    /// How many such records LLVM's device runtime needs, whatever the number of teams.
+    pub reduction_record_count: i32,
+}
+
+/// Emitted by the compiler beside each kernel.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KernelEnvironment {
+    pub configuration: KernelConfiguration,
+    pub source_location: u64,
+    pub dynamic_environment: u64,
+}
+
+/// A kernel's first argument points to one of these if the kernel reduces across teams.
+///
+/// It belongs to the launch. The counters are zero when the kernel starts and the kernel leaves
+/// them zero, so the host can use it again with no copy.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LaunchEnvironment {
+    pub reduction_counters: [u32; 2],
+    /// For Ferry's device runtime, room for one record for each team of the launch.
+    pub reduction_records: u64,
+}

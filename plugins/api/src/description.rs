@@ -1,0 +1,49 @@
+//! What a device is, and what it can do.
+
+use std::fmt;
+
+/// The code that a device runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Shared objects for the processor that Ferry runs on.
+    Cpu,
+    /// An NVIDIA GPU, by its compute capability: 90 for `sm_90`.
+    Nvptx { capability: u32 },
+}
+
+/// The name that `ferry cc --for` takes.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cpu => f.write_str("host"),
+            Self::Nvptx { capability } => write!(f, "sm_{capability}"),
+        }
+    }
+}
+
+/// What is known of a device without starting it.
+#[derive(Clone, Debug)]
+pub struct DeviceInfo {
+    pub name: String,
+    /// Differs between the devices of a machine, and stays the same between runs.
+    pub uid: String,
+    pub target: Target,
+    pub memory_bytes: u64,
+    pub capabilities: Capabilities,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Capabilities {
+    pub warp_size: u32,
+    pub max_threads_per_team: u32,
+    pub max_teams: u32,
+    pub multiprocessors: u32,
+    pub max_threads_per_multiprocessor: u32,
+    /// Ticks a second of the clock that kernels read.
+    pub clock_frequency: u64,
+    /// Kernels can use any of the process's memory, as `requires unified_shared_memory` needs.
+    pub reaches_pageable_memory: bool,
+    /// Copies are faster from [`MemoryKind::Pinned`](crate::MemoryKind::Pinned) memory, and each
+    /// has a fixed cost, so it pays to gather small ones.
+    pub prefers_staged_copies: bool,
+}

@@ -1,0 +1,106 @@
+//! Plugins, their devices, and the code loaded on them.
+
+use crate::{DeviceAddress, DeviceInfo, MemoryKind, Queue, Result};
+
+/// A started driver.
+pub trait Plugin: Send + Sync {
+    /// Never empty: a plugin with no device fails to start.
+    fn devices(&self) -> &[DeviceInfo];
+
+    /// Starts the device at `index` of [`Plugin::devices`].
+    fn open(&self, index: usize, options: &DeviceOptions) -> Result<Box<dyn Device>>;
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceOptions {
+    /// The number by which the program knows this device.
+    pub number: u32,
+    /// For each device thread. `None` leaves the driver's choice.
+    pub stack_bytes: Option<usize>,
+    /// For the driver's own `malloc` inside kernels.
+    pub heap_bytes: Option<usize>,
+}
+
+pub trait Device: Send + Sync {
+    /// `bytes` is not zero. The memory is not cleared.
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress>;
+
+    /// # Safety
+    /// `address` came from [`Device::allocate`] with this `kind`, and nothing uses it any more.
+    unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()>;
+
+    /// Makes the program's own memory behave as [`MemoryKind::Pinned`], and gives its address for
+    /// kernels.
+    ///
+    /// # Safety
+    /// The range stays allocated until [`Device::unpin`], and overlaps no other pinned range.
+    unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress>;
+
+    /// # Safety
+    /// `start` was given to [`Device::pin`], and no queued work uses the range.
+    unsafe fn unpin(&self, start: *mut u8) -> Result<()>;
+
+    /// Whether a kernel can use this host range although the program shares no memory in general:
+    /// it is pinned or managed, whoever made it so.
+    fn shares(&self, start: *const u8, bytes: usize) -> bool;
+
+    /// Each load has globals of its own. Constructors have run when this returns, and destructors
+    /// run when the module is dropped, unless the image holds them as kernels.
+    ///
+    /// # Safety
+    /// The image's code is trusted, as the program's own is.
+    unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>>;
+
+    fn create_queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// How many teams of this size one multiprocessor holds at once. At least one.
+    fn resident_teams(&self, kernel: &Kernel, threads: u32, shared_bytes: u32) -> Result<u32>;
+
+    fn native_handles(&self) -> NativeHandles;
+}
+
+/// The driver's own names for a device, for programs that call the driver too. Zero where the
+/// plugin has no such thing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NativeHandles {
+    pub device: usize,
+    pub context: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    Elf,
+    Bitcode,
+    Ptx,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Image<'a> {
+    pub format: ImageFormat,
+    pub bytes: &'a [u8],
+    /// The program `requires unified_shared_memory`, so its kernels may use any host address.
+    pub uses_host_memory: bool,
+}
+
+/// An image, loaded on one device. No queued work may use it when it is dropped.
+pub trait Module: Send + Sync {
+    fn kernel(&self, name: &str) -> Result<Kernel>;
+
+    fn global(&self, name: &str) -> Result<Global>;
+}
+
+/// Valid for as long as its [`Module`].
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel {
+    /// Whatever the plugin needs to launch it.
+    pub handle: usize,
+    /// The largest team that the kernel's registers and bounds allow.
+    pub max_threads: u32,
+}
+
+/// Valid for as long as its [`Module`].
+#[derive(Clone, Copy, Debug)]
+pub struct Global {
+    pub address: DeviceAddress,
+    pub bytes: usize,
+}

@@ -1,0 +1,24 @@
+//! The interface between Ferry's runtime and a kind of device.
+//!
+//! - A plugin knows nothing of OpenMP. It moves bytes and starts kernels.
+//! - A plugin does not validate: the runtime does, once, for all of them. Hence the `unsafe`
+//!   methods. Pools and staging are the runtime's too.
+//! - A plugin does not print or panic. It returns an [`Error`], or uses `log::warn!` for what
+//!   does not stop the program.
+//! - Any thread may call a [`Device`] or a [`Module`] at any time. A [`Queue`] has one user at a
+//!   time, though not always the same thread.
+//! - What was made from a device is dropped before that device.
+
+mod description;
+mod device;
+mod error;
+mod memory;
+mod queue;
+
+pub use description::{Capabilities, DeviceInfo, Target};
+pub use device::{
+    Device, DeviceOptions, Global, Image, ImageFormat, Kernel, Module, NativeHandles, Plugin,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Place, Rect, RectSide};
+pub use queue::{Launch, Queue};

@@ -1,0 +1,77 @@
+//! Addresses and shapes of memory.
+
+use std::{fmt, ops};
+
+/// Every allocation starts at a multiple of this.
+pub const ALLOCATION_ALIGNMENT: usize = 256;
+
+/// An address as a kernel sees it. The host must not read through it.
+#[repr(transparent)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DeviceAddress(pub u64);
+
+impl ops::Add<usize> for DeviceAddress {
+    type Output = Self;
+
+    fn add(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes as u64))
+    }
+}
+
+impl fmt::Debug for DeviceAddress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    Device,
+    /// Host memory that kernels can use at the same address.
+    Pinned,
+    /// Memory that moves to whichever side uses it.
+    Managed,
+}
+
+/// One end of a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Host(*mut u8),
+    /// On the queue's device, or on another device of the same plugin.
+    Device(DeviceAddress),
+}
+
+impl ops::Add<usize> for Place {
+    type Output = Self;
+
+    fn add(self, bytes: usize) -> Self {
+        match self {
+            Self::Host(pointer) => Self::Host(pointer.wrapping_add(bytes)),
+            Self::Device(address) => Self::Device(address + bytes),
+        }
+    }
+}
+
+/// The extent of a copy of up to three dimensions.
+#[derive(Clone, Copy, Debug)]
+pub struct Rect {
+    pub row_bytes: usize,
+    pub rows: usize,
+    pub slices: usize,
+}
+
+/// Where a [`Rect`] lies in a larger array.
+#[derive(Clone, Copy, Debug)]
+pub struct RectSide {
+    pub start: Place,
+    /// Bytes from one row to the next. At least [`Rect::row_bytes`].
+    pub row_pitch: usize,
+    /// Rows from one slice to the next. At least [`Rect::rows`].
+    pub slice_rows: usize,
+}
+
+impl RectSide {
+    pub fn row(&self, slice: usize, row: usize) -> Place {
+        self.start + (slice * self.slice_rows + row) * self.row_pitch
+    }
+}

@@ -1,0 +1,51 @@
+//! Ordered work on a device.
+
+use crate::{DeviceAddress, Kernel, Place, Rect, RectSide, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    pub kernel: &'a Kernel,
+    pub teams: [u32; 3],
+    pub threads: [u32; 3],
+    /// Team-shared memory beyond what the kernel declares.
+    pub shared_bytes: u32,
+    /// One for each parameter: OpenMP kernels take only pointers and pointer-sized integers.
+    pub arguments: &'a [u64],
+}
+
+/// Work runs in the order that it was queued, at any time until [`Queue::wait`] returns, and
+/// independently of other queues. A failure may surface at any later call.
+pub trait Queue: Send {
+    /// # Safety
+    /// Both ranges stay valid, and untouched by other threads, until the next wait. They do not
+    /// overlap, at most one is on the host, and `bytes` is not zero.
+    unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// As for [`Queue::copy`], for each row. No extent is zero.
+    unsafe fn copy_rect(&mut self, to: RectSide, from: RectSide, rect: Rect) -> Result<()> {
+        for slice in 0..rect.slices {
+            for row in 0..rect.rows {
+                // SAFETY: the caller vouches for each row.
+                unsafe { self.copy(to.row(slice, row), from.row(slice, row), rect.row_bytes)? };
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The range stays valid until the next wait, and `bytes` is not zero.
+    unsafe fn fill(&mut self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()>;
+
+    /// # Safety
+    /// The kernel is from this device, the arguments are those that it expects, and the grid is
+    /// within its limits.
+    unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()>;
+
+    /// Returns when all that was queued has finished, also by others through
+    /// [`Queue::native_handle`].
+    fn wait(&mut self) -> Result<()>;
+
+    /// The driver's stream, or zero if there is none.
+    fn native_handle(&self) -> usize;
+}
