@@ -44,8 +44,7 @@ pub trait Device: Send + Sync {
     /// it is pinned or managed, whoever made it so.
     fn shares(&self, start: *const u8, bytes: usize) -> bool;
 
-    /// Each load has globals of its own. Constructors have run when this returns, and destructors
-    /// run when the module is dropped, unless the image holds them as kernels.
+    /// Each load has globals of its own.
     ///
     /// # Safety
     /// The image's code is trusted, as the program's own is.
@@ -80,6 +79,9 @@ pub struct Image<'a> {
     pub bytes: &'a [u8],
     /// The program `requires unified_shared_memory`, so its kernels may use any host address.
     pub uses_host_memory: bool,
+    /// For code that runs in the process: names of functions that it may call, each with the
+    /// address to call in place of the process's own.
+    pub substitutes: &'a [(&'a str, usize)],
 }
 
 /// An image, loaded on one device. No queued work may use it when it is dropped.
@@ -87,6 +89,17 @@ pub trait Module: Send + Sync {
     fn kernel(&self, name: &str) -> Result<Kernel>;
 
     fn global(&self, name: &str) -> Result<Global>;
+
+    /// Runs the image's constructors to their end, unless loading it did. Called once, after the
+    /// runtime has set the globals that they may read.
+    fn construct(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Runs the image's destructors to their end, unless dropping it will. Called at most once.
+    fn destruct(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Valid for as long as its [`Module`].
