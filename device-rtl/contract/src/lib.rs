@@ -89,3 +89,26 @@ pub struct LaunchEnvironment {
     /// For Ferry's device runtime, room for one record for each team of the launch.
     pub reduction_records: u64,
 }
+
+/// A [`HeapEnvironment`]. Only Ferry's device runtime has one.
+pub const HEAP_ENVIRONMENT_SYMBOL: &str = "__ferry_heap";
+
+/// An image in which no symbol's name starts with this, local ones included, never allocates.
+pub const HEAP_USE_SYMBOL: &str = "__ferry_heap_cursors";
+
+/// The memory behind `malloc` in kernels. Written by the host, once, when it loads an image.
+///
+/// All of a device's images may be given the same, so that one can free what another allocated.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeapEnvironment {
+    /// The device address of a `u64` for each page, which the host sets to zero.
+    pub page_states: u64,
+    /// The device address of the first page, a multiple of [`HeapEnvironment::PAGE_BYTES`].
+    pub pages: u64,
+    pub page_count: u64,
+}
+
+impl HeapEnvironment {
+    pub const PAGE_BYTES: usize = 2048;
+}

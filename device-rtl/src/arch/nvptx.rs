@@ -1,0 +1,149 @@
+//! NVIDIA GPUs from sm_70, whose lanes make progress independently of each other.
+
+use core::ffi::{CStr, c_char, c_void};
+
+use super::{Axis, LaneMask};
+
+pub const WARP_SIZE: u32 = 32;
+pub const MAX_BLOCK_SIZE: usize = 1024;
+pub const MAX_STACK_BYTES: usize = 512 << 10;
+
+const BLOCK_BARRIER: u32 = 0;
+const WARPS_BARRIER: u32 = 1;
+
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.x"]
+    safe fn tid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.y"]
+    safe fn tid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.tid.z"]
+    safe fn tid_z() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.x"]
+    safe fn ntid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.y"]
+    safe fn ntid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ntid.z"]
+    safe fn ntid_z() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.x"]
+    safe fn ctaid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.y"]
+    safe fn ctaid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.ctaid.z"]
+    safe fn ctaid_z() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.x"]
+    safe fn nctaid_x() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.y"]
+    safe fn nctaid_y() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.nctaid.z"]
+    safe fn nctaid_z() -> u32;
+    #[link_name = "llvm.nvvm.read.ptx.sreg.globaltimer"]
+    safe fn globaltimer() -> u64;
+
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    safe fn barrier_aligned(barrier: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    safe fn barrier(barrier: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.sync.count"]
+    safe fn barrier_counted(barrier: u32, threads: u32);
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    safe fn barrier_warp(lanes: u32);
+    #[link_name = "llvm.nvvm.activemask"]
+    safe fn activemask() -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.down.i32"]
+    safe fn shfl_down(lanes: u32, value: u32, distance: u32, bounds: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    safe fn vote_ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.nanosleep"]
+    safe fn nanosleep(nanoseconds: u32);
+
+    /// Orders this thread's accesses as its block sees them.
+    #[link_name = "llvm.nvvm.membar.cta"]
+    pub safe fn fence_block();
+    /// Orders this thread's accesses as the whole device sees them.
+    #[link_name = "llvm.nvvm.membar.gl"]
+    pub safe fn fence_device();
+    /// Ends the launch with an error.
+    #[link_name = "llvm.trap"]
+    pub safe fn trap() -> !;
+
+    /// The driver supplies it when it loads the image.
+    fn vprintf(format: *const c_char, arguments: *const c_void) -> i32;
+}
+
+fn along(axis: Axis, x: u32, y: u32, z: u32) -> u32 {
+    match axis {
+        Axis::X => x,
+        Axis::Y => y,
+        Axis::Z => z,
+    }
+}
+
+pub fn thread_along(axis: Axis) -> u32 {
+    along(axis, tid_x(), tid_y(), tid_z())
+}
+
+pub fn block_size_along(axis: Axis) -> u32 {
+    along(axis, ntid_x(), ntid_y(), ntid_z())
+}
+
+pub fn block_along(axis: Axis) -> u32 {
+    along(axis, ctaid_x(), ctaid_y(), ctaid_z())
+}
+
+pub fn grid_size_along(axis: Axis) -> u32 {
+    along(axis, nctaid_x(), nctaid_y(), nctaid_z())
+}
+
+/// A barrier that every thread of the block reaches at this very call. LLVM removes spare ones.
+pub fn sync_block_aligned() {
+    barrier_aligned(BLOCK_BARRIER);
+}
+
+/// A barrier of the block's threads that have not exited, which may each wait at another call.
+pub fn sync_block() {
+    barrier(BLOCK_BARRIER);
+}
+
+/// A barrier of the block's first `threads` threads, which fill whole warps.
+pub fn sync_warps(threads: u32) {
+    barrier_counted(WARPS_BARRIER, threads);
+}
+
+pub fn sync_lanes(lanes: LaneMask) {
+    barrier_warp(lanes as u32);
+}
+
+pub fn active_lanes() -> LaneMask {
+    activemask().into()
+}
+
+/// The `value` of the lane `distance` above, within groups of `width` lanes.
+pub fn shuffle_down(lanes: LaneMask, value: u32, distance: u32, width: u32) -> u32 {
+    shfl_down(lanes as u32, value, distance, (WARP_SIZE - width) << 8 | (WARP_SIZE - 1))
+}
+
+pub fn ballot(lanes: LaneMask, vote: bool) -> LaneMask {
+    vote_ballot(lanes as u32, vote).into()
+}
+
+/// Lets other threads run, in a loop that waits for one of them.
+pub fn pause() {
+    nanosleep(20);
+}
+
+pub fn clock() -> u64 {
+    globaltimer()
+}
+
+pub fn seconds_per_tick() -> f64 {
+    1e-9
+}
+
+/// Prints to the program's standard output.
+///
+/// # Safety
+/// `arguments` is a `repr(C)` record of the values that `format` asks for.
+pub unsafe fn print<T>(format: &CStr, arguments: &T) -> i32 {
+    // SAFETY: such a record is the layout that the driver reads.
+    unsafe { vprintf(format.as_ptr(), core::ptr::from_ref(arguments).cast()) }
+}

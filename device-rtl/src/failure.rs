@@ -1,0 +1,85 @@
+//! Stopping a kernel with a message.
+
+use core::ffi::{CStr, c_char};
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::{Location, arch, team};
+
+/// One of the runtime's own assertions.
+///
+/// It is never turned into an assumption, and its failure is safe for every thread to run, so the
+/// optimiser makes the same of a kernel with it and without it.
+macro_rules! check {
+    ($condition:expr) => {
+        if cfg!(feature = "assertions") && $crate::environment::assertions_are_on() && !$condition {
+            let expression = concat!(stringify!($condition), "\0").as_ptr().cast();
+            let file = concat!("device-rtl/", file!(), "\0").as_ptr().cast();
+            // SAFETY: both strings end in a zero.
+            unsafe { $crate::failure::assertion_failed(expression, file, line!()) }
+        }
+    };
+}
+pub(crate) use check;
+
+/// Fits any of `%s`, `%lu` and `%ld`.
+pub type Argument = usize;
+
+/// Prints who failed and why, and ends the launch. Of many failing threads, one speaks.
+///
+/// # Safety
+/// `format` asks for at most these arguments, in this order.
+pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument) -> ! {
+    // SAFETY: the same contract.
+    unsafe { report(team::thread_for_messages(), format, a, b, c) }
+}
+
+/// It reads none of the team's state, which a kernel would otherwise have to keep for it.
+#[cold]
+#[inline(never)]
+#[unsafe(link_section = ".ferry.redundant")]
+unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) -> ! {
+    static FAILURES: AtomicU32 = AtomicU32::new(0);
+    if FAILURES.fetch_add(1, Relaxed) != 0 {
+        // A trap here could cut the first thread's message short.
+        loop {
+            arch::pause();
+        }
+    }
+    // SAFETY: the first format takes two integers; the caller vouches for the second.
+    unsafe {
+        arch::print(c"omptarget device error: team %u, thread %u: ", &[arch::block(), thread]);
+        arch::print(CStr::from_ptr(format), &[a, b, c]);
+    }
+    arch::trap()
+}
+
+/// Stops with a message that has one `%lu` or `%ld`, or none.
+pub fn stop_with_number(format: &CStr, number: usize) -> ! {
+    // SAFETY: any value is a valid number.
+    unsafe { stop(format.as_ptr(), number, 0, 0) }
+}
+
+/// # Safety
+/// `expression` and `file` are C strings.
+pub unsafe fn assertion_failed(expression: *const c_char, file: *const c_char, line: u32) -> ! {
+    let format = c"%s:%lu: assertion `%s` failed\n";
+    // SAFETY: the arguments are what the format asks for.
+    unsafe { stop(format.as_ptr(), file as Argument, line as Argument, expression as Argument) }
+}
+
+/// `#pragma omp error at(execution)`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __kmpc_error(location: Location, severity: i32, message: *const c_char) {
+    const WARNING: i32 = 1;
+    let message = if message.is_null() { c"error directive".as_ptr() } else { message };
+    // SAFETY: the compiler passes a location, and both texts are C strings.
+    unsafe {
+        let place = (*location).text;
+        if severity != WARNING {
+            stop(c"%s (at %s)\n".as_ptr(), message as Argument, place as Argument, 0);
+        }
+        if !team::is_redundant() {
+            arch::print(c"omptarget device warning: %s (at %s)\n", &[message, place]);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! What ordinary code calls in its language's own library, often without the programmer seeing it.
+
+mod c;
+mod cxx;

@@ -1,0 +1,144 @@
+//! Locks and `critical`. They exclude every thread of the device, not only those of one team.
+
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use crate::failure::check;
+use crate::{Location, arch};
+
+/// The first bytes of an `omp_lock_t`, or of the variable that names a critical section.
+#[repr(transparent)]
+pub struct Lock(AtomicU32);
+
+impl Lock {
+    pub const fn new() -> Self {
+        Self(AtomicU32::new(0))
+    }
+
+    fn try_acquire(&self) -> bool {
+        arch::forbid_redundant_execution();
+        let is_acquired = self.0.load(Relaxed) == 0 && self.0.swap(1, Relaxed) == 0;
+        if is_acquired {
+            arch::fence_device();
+        }
+        is_acquired
+    }
+
+    pub fn acquire(&self) {
+        while !self.try_acquire() {
+            arch::pause();
+        }
+    }
+
+    pub fn release(&self) {
+        arch::forbid_redundant_execution();
+        arch::fence_device();
+        let was_locked = self.0.swap(0, Relaxed) != 0;
+        check!(was_locked);
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_critical(_: Location, _thread: i32, name: &Lock) {
+    name.acquire();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_critical_with_hint(_: Location, _thread: i32, name: &Lock, _hint: i32) {
+    name.acquire();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_end_critical(_: Location, _thread: i32, name: &Lock) {
+    name.release();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_init_lock(lock: &Lock) {
+    arch::forbid_redundant_execution();
+    lock.0.store(0, Relaxed);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_init_lock_with_hint(lock: &Lock, _hint: i32) {
+    omp_init_lock(lock);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_destroy_lock(_: &Lock) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_set_lock(lock: &Lock) {
+    lock.acquire();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_unset_lock(lock: &Lock) {
+    lock.release();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_test_lock(lock: &Lock) -> i32 {
+    lock.try_acquire().into()
+}
+
+/// An `omp_nest_lock_t`: zero, or the owner above the depth.
+#[repr(transparent)]
+struct NestLock(AtomicU64);
+
+impl NestLock {
+    const DEPTH_BITS: u32 = 22;
+    const DEPTH: u64 = (1 << Self::DEPTH_BITS) - 1;
+
+    fn this_thread() -> u64 {
+        let number = u64::from(arch::block()) * arch::MAX_BLOCK_SIZE as u64;
+        (number + u64::from(arch::thread())) << Self::DEPTH_BITS
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_init_nest_lock(lock: &NestLock) {
+    arch::forbid_redundant_execution();
+    lock.0.store(0, Relaxed);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_init_nest_lock_with_hint(lock: &NestLock, _hint: i32) {
+    omp_init_nest_lock(lock);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_destroy_nest_lock(_: &NestLock) {}
+
+/// The new depth, or zero if another thread holds the lock.
+#[unsafe(no_mangle)]
+extern "C" fn omp_test_nest_lock(lock: &NestLock) -> u32 {
+    arch::forbid_redundant_execution();
+    let owner = NestLock::this_thread();
+    match lock.0.compare_exchange(0, owner + 1, Relaxed, Relaxed) {
+        Ok(_) => {
+            arch::fence_device();
+            1
+        }
+        Err(held) if held & !NestLock::DEPTH == owner => {
+            lock.0.store(held + 1, Relaxed);
+            (held & NestLock::DEPTH) as u32 + 1
+        }
+        Err(_) => 0,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_set_nest_lock(lock: &NestLock) {
+    while omp_test_nest_lock(lock) == 0 {
+        arch::pause();
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_unset_nest_lock(lock: &NestLock) {
+    arch::forbid_redundant_execution();
+    let held = lock.0.load(Relaxed);
+    check!(held != 0 && held & !NestLock::DEPTH == NestLock::this_thread());
+    arch::fence_device();
+    lock.0.store(if held & NestLock::DEPTH == 1 { 0 } else { held - 1 }, Relaxed);
+}
