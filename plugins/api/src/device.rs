@@ -40,8 +40,8 @@ pub trait Device: Send + Sync {
     /// `start` was given to [`Device::pin`], and no queued work uses the range.
     unsafe fn unpin(&self, start: *mut u8) -> Result<()>;
 
-    /// Whether a kernel can use this host range although the program shares no memory in general:
-    /// it is pinned or managed, whoever made it so.
+    /// Whether a kernel can use this host range even if its image does not ask for host memory, as
+    /// when the range is pinned or managed, whoever made it so.
     fn shares(&self, start: *const u8, bytes: usize) -> bool;
 
     /// Each load has globals of its own.

@@ -21,4 +21,4 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Place, Rect, RectSide};
-pub use queue::{Launch, Queue};
+pub use queue::{Launch, Queue, copy_rows};

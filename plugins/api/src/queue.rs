@@ -24,13 +24,8 @@ pub trait Queue: Send {
     /// # Safety
     /// As for [`Queue::copy`], for each row. No extent is zero.
     unsafe fn copy_rect(&mut self, to: RectSide, from: RectSide, rect: Rect) -> Result<()> {
-        for slice in 0..rect.slices {
-            for row in 0..rect.rows {
-                // SAFETY: the caller vouches for each row.
-                unsafe { self.copy(to.row(slice, row), from.row(slice, row), rect.row_bytes)? };
-            }
-        }
-        Ok(())
+        // SAFETY: the caller vouches for each row.
+        unsafe { copy_rows(self, to, from, rect) }
     }
 
     /// # Safety
@@ -48,4 +43,23 @@ pub trait Queue: Send {
 
     /// The driver's stream, or zero if there is none.
     fn native_handle(&self) -> usize;
+}
+
+/// [`Queue::copy_rect`] for a driver that cannot do it in one call.
+///
+/// # Safety
+/// As for [`Queue::copy_rect`].
+pub unsafe fn copy_rows(
+    queue: &mut (impl Queue + ?Sized),
+    to: RectSide,
+    from: RectSide,
+    rect: Rect,
+) -> Result<()> {
+    for slice in 0..rect.slices {
+        for row in 0..rect.rows {
+            // SAFETY: the caller vouches for each row.
+            unsafe { queue.copy(to.row(slice, row), from.row(slice, row), rect.row_bytes)? };
+        }
+    }
+    Ok(())
 }

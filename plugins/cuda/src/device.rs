@@ -1,0 +1,132 @@
+//! One GPU: its memory, and the source of its modules and queues.
+
+use std::sync::Arc;
+
+use cudarc::driver::sys::{
+    CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CU_MEMHOSTREGISTER_DEVICEMAP,
+    CU_MEMHOSTREGISTER_PORTABLE, CUdeviceptr, CUfunction, CUlimit, CUmemAttach_flags,
+    CUpointer_attribute,
+};
+use ferry_plugin_api::{
+    Device, DeviceAddress, DeviceInfo, DeviceOptions, Image, Kernel, MemoryKind, Module,
+    NativeHandles, Queue, Result,
+};
+
+use crate::context::Context;
+use crate::driver::{Driver, call, query};
+use crate::module::{CudaModule, allow_shared_memory};
+use crate::queue::CudaQueue;
+
+pub struct CudaDevice {
+    context: Arc<Context>,
+    reaches_pageable_memory: bool,
+}
+
+impl CudaDevice {
+    pub fn open(
+        driver: Arc<Driver>,
+        ordinal: i32,
+        info: &DeviceInfo,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
+        let context = Context::retain(driver, ordinal)?;
+        for (limit, bytes) in [
+            (CUlimit::CU_LIMIT_STACK_SIZE, options.stack_bytes),
+            (CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE, options.heap_bytes),
+        ] {
+            if let Some(bytes) = bytes {
+                // SAFETY: the driver checks the value.
+                context.with(|driver| unsafe { call!(driver, cuCtxSetLimit(limit, bytes)) })?;
+            }
+        }
+        let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
+        Ok(Self { context: Arc::new(context), reaches_pageable_memory })
+    }
+
+    fn reaches_at_same_address(&self, address: CUdeviceptr) -> bool {
+        let mut seen: CUdeviceptr = 0;
+        let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+        // SAFETY: this attribute is a `CUdeviceptr`. The driver refuses memory it does not know.
+        let known = self.context.with(|driver| unsafe {
+            call!(driver, cuPointerGetAttribute((&raw mut seen).cast(), attribute, address))
+        });
+        known.is_ok() && seen == address
+    }
+}
+
+impl Device for CudaDevice {
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
+        let pinned = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+        let managed = CUmemAttach_flags::CU_MEM_ATTACH_GLOBAL as u32;
+        // SAFETY: the context is current, and the flags are valid.
+        let address = self.context.with(|driver| unsafe {
+            match kind {
+                MemoryKind::Device => query!(driver, cuMemAlloc_v2(bytes)),
+                MemoryKind::Managed => query!(driver, cuMemAllocManaged(bytes, managed)),
+                MemoryKind::Pinned => {
+                    query!(driver, cuMemHostAlloc(bytes, pinned)).map(|start| start as CUdeviceptr)
+                }
+            }
+        });
+        address.map(DeviceAddress)
+    }
+
+    unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()> {
+        // SAFETY: the caller had the address from `allocate`, with this kind.
+        self.context.with(|driver| unsafe {
+            match kind {
+                MemoryKind::Device | MemoryKind::Managed => call!(driver, cuMemFree_v2(address.0)),
+                MemoryKind::Pinned => call!(driver, cuMemFreeHost(address.0 as *mut _)),
+            }
+        })
+    }
+
+    unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
+        let flags = CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP;
+        // SAFETY: the caller vouches for the range.
+        self.context.with(|driver| unsafe {
+            call!(driver, cuMemHostRegister_v2(start.cast(), bytes, flags))?;
+            query!(driver, cuMemHostGetDevicePointer_v2(start.cast(), 0)).map(DeviceAddress)
+        })
+    }
+
+    unsafe fn unpin(&self, start: *mut u8) -> Result<()> {
+        // SAFETY: the caller pinned the range.
+        self.context.with(|driver| unsafe { call!(driver, cuMemHostUnregister(start.cast())) })
+    }
+
+    fn shares(&self, start: *const u8, bytes: usize) -> bool {
+        let first = start as CUdeviceptr;
+        let last = first + bytes.saturating_sub(1) as CUdeviceptr;
+        self.reaches_pageable_memory
+            || self.reaches_at_same_address(first) && self.reaches_at_same_address(last)
+    }
+
+    unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
+        Ok(Box::new(CudaModule::load(self.context.clone(), image)?))
+    }
+
+    fn create_queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CudaQueue::new(self.context.clone())?))
+    }
+
+    fn resident_teams(&self, kernel: &Kernel, threads: u32, shared_bytes: u32) -> Result<u32> {
+        let (function, shared) = (kernel.handle as CUfunction, shared_bytes as usize);
+        // SAFETY: a `Kernel` holds a function of a loaded module.
+        let teams = self.context.with(|driver| unsafe {
+            allow_shared_memory(driver, function, shared_bytes)?;
+            query!(
+                driver,
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(function, threads as i32, shared)
+            )
+        })?;
+        Ok(teams.max(1) as u32)
+    }
+
+    fn native_handles(&self) -> NativeHandles {
+        NativeHandles {
+            device: self.context.device as usize,
+            context: self.context.handle as usize,
+        }
+    }
+}

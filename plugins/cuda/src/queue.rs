@@ -1,0 +1,202 @@
+//! A CUDA stream.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use cudarc::driver::sys::{
+    CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
+    CU_LAUNCH_PARAM_END_AS_INT, CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction,
+    CUmemorytype, CUresult, CUstream, CUstream_flags,
+};
+use ferry_plugin_api::{DeviceAddress, Launch, Place, Queue, Rect, RectSide, Result};
+
+use crate::context::Context;
+use crate::driver::{Driver, Status, call, query};
+use crate::module::allow_shared_memory;
+
+/// Waking from the driver's sleep takes tens of microseconds. After spinning this long, that is
+/// about a hundredth of the wait.
+const SPIN_TIME: Duration = Duration::from_millis(5);
+
+/// From here on a spinning thread lets others have its core, which costs up to a microsecond.
+const SELFISH_SPIN_TIME: Duration = Duration::from_micros(100);
+
+/// The driver's limit on the distance between rows of a 2D or 3D copy.
+const MAX_PITCH: usize = i32::MAX as usize;
+
+pub struct CudaQueue {
+    context: Arc<Context>,
+    stream: CUstream,
+    /// Sleeping on an event leaves alone the flags of the context, which other libraries share.
+    alarm: CUevent,
+}
+
+// SAFETY: the driver lets any thread use a stream or an event.
+unsafe impl Send for CudaQueue {}
+
+impl CudaQueue {
+    pub fn new(context: Arc<Context>) -> Result<Self> {
+        let independent = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let sleeping = CUevent_flags::CU_EVENT_BLOCKING_SYNC as u32
+            | CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
+        // SAFETY: the context is current, and the flags are valid.
+        let (stream, alarm) = context.with(|driver| unsafe {
+            let stream = query!(driver, cuStreamCreate(independent))?;
+            let alarm = query!(driver, cuEventCreate(sleeping)).inspect_err(|_| {
+                (driver.cuStreamDestroy_v2)(stream);
+            })?;
+            Ok((stream, alarm))
+        })?;
+        Ok(Self { context, stream, alarm })
+    }
+
+    /// Whether the stream became idle within [`SPIN_TIME`].
+    fn spin(&self, driver: &Driver) -> Result<bool> {
+        let start = Instant::now();
+        loop {
+            // SAFETY: the stream lives as long as `self`.
+            let status = unsafe { (driver.cuStreamQuery)(self.stream) };
+            if status != CUresult::CUDA_ERROR_NOT_READY as Status {
+                return driver.check("cuStreamQuery", status).map(|()| true);
+            }
+            match start.elapsed() {
+                waited if waited > SPIN_TIME => return Ok(false),
+                waited if waited > SELFISH_SPIN_TIME => std::thread::yield_now(),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The driver tells host from device by the address, in one space for all GPUs.
+fn unified(place: Place) -> CUdeviceptr {
+    match place {
+        Place::Host(pointer) => pointer as CUdeviceptr,
+        Place::Device(address) => address.0,
+    }
+}
+
+fn memory_type(place: Place) -> CUmemorytype {
+    match place {
+        Place::Host(_) => CUmemorytype::CU_MEMORYTYPE_HOST,
+        Place::Device(_) => CUmemorytype::CU_MEMORYTYPE_UNIFIED,
+    }
+}
+
+fn describe_rect(to: RectSide, from: RectSide, rect: Rect) -> CUDA_MEMCPY3D {
+    CUDA_MEMCPY3D {
+        srcXInBytes: 0,
+        srcY: 0,
+        srcZ: 0,
+        srcLOD: 0,
+        srcMemoryType: memory_type(from.start),
+        srcHost: unified(from.start) as *const c_void,
+        srcDevice: unified(from.start),
+        srcArray: null_mut(),
+        reserved0: null_mut(),
+        srcPitch: from.row_pitch,
+        srcHeight: from.slice_rows,
+        dstXInBytes: 0,
+        dstY: 0,
+        dstZ: 0,
+        dstLOD: 0,
+        dstMemoryType: memory_type(to.start),
+        dstHost: unified(to.start) as *mut c_void,
+        dstDevice: unified(to.start),
+        dstArray: null_mut(),
+        reserved1: null_mut(),
+        dstPitch: to.row_pitch,
+        dstHeight: to.slice_rows,
+        WidthInBytes: rect.row_bytes,
+        Height: rect.rows,
+        Depth: rect.slices,
+    }
+}
+
+impl Queue for CudaQueue {
+    unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
+        let stream = self.stream;
+        // SAFETY: the caller vouches for both ranges.
+        self.context.with(|driver| unsafe {
+            match (to, from) {
+                (Place::Device(to), Place::Host(from)) => {
+                    call!(driver, cuMemcpyHtoDAsync_v2(to.0, from.cast(), bytes, stream))
+                }
+                (Place::Host(to), Place::Device(from)) => {
+                    call!(driver, cuMemcpyDtoHAsync_v2(to.cast(), from.0, bytes, stream))
+                }
+                _ => call!(driver, cuMemcpyAsync(unified(to), unified(from), bytes, stream)),
+            }
+        })
+    }
+
+    unsafe fn copy_rect(&mut self, to: RectSide, from: RectSide, rect: Rect) -> Result<()> {
+        if to.row_pitch.max(from.row_pitch) > MAX_PITCH {
+            // SAFETY: the caller vouches for each row.
+            return unsafe { ferry_plugin_api::copy_rows(self, to, from, rect) };
+        }
+        let copy = describe_rect(to, from, rect);
+        // SAFETY: the caller vouches for each row.
+        self.context.with(|driver| unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, self.stream)) })
+    }
+
+    unsafe fn fill(&mut self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        self.context.with(|driver| unsafe {
+            call!(driver, cuMemsetD8Async(start.0, value, bytes, self.stream))
+        })
+    }
+
+    unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
+        let Launch { teams: [x, y, z], threads: [tx, ty, tz], shared_bytes, .. } = *launch;
+        let function = launch.kernel.handle as CUfunction;
+        let mut size = size_of_val(launch.arguments);
+        let mut packed = [
+            CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT as *mut c_void,
+            launch.arguments.as_ptr() as *mut c_void,
+            CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT as *mut c_void,
+            (&raw mut size).cast(),
+            CU_LAUNCH_PARAM_END_AS_INT as *mut c_void,
+        ];
+        let packed = if launch.arguments.is_empty() { null_mut() } else { packed.as_mut_ptr() };
+        let (stream, listed) = (self.stream, null_mut());
+        // SAFETY: the caller vouches for the launch. The driver copies the arguments at once.
+        self.context.with(|driver| unsafe {
+            allow_shared_memory(driver, function, shared_bytes)?;
+            call!(
+                driver,
+                cuLaunchKernel(function, x, y, z, tx, ty, tz, shared_bytes, stream, listed, packed)
+            )
+        })
+    }
+
+    fn wait(&mut self) -> Result<()> {
+        self.context.with(|driver| {
+            if self.spin(driver)? {
+                return Ok(());
+            }
+            // SAFETY: the stream and the event live as long as `self`.
+            unsafe {
+                call!(driver, cuEventRecord(self.alarm, self.stream))?;
+                call!(driver, cuEventSynchronize(self.alarm))
+            }
+        })
+    }
+
+    fn native_handle(&self) -> usize {
+        self.stream as usize
+    }
+}
+
+impl Drop for CudaQueue {
+    fn drop(&mut self) {
+        // SAFETY: both are ours, and the driver lets queued work finish. If it has shut down, they
+        // are gone already.
+        let _ = self.context.with(|driver| unsafe {
+            (driver.cuEventDestroy_v2)(self.alarm);
+            call!(driver, cuStreamDestroy_v2(self.stream))
+        });
+    }
+}

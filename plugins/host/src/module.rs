@@ -1,0 +1,101 @@
+//! Loads an image as a shared object of its own, from memory.
+
+use std::collections::HashMap;
+use std::ffi::c_void;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsRawFd;
+
+use ferry_plugin_api::{
+    DeviceAddress, Error, ErrorKind, Global, Image, ImageFormat, Kernel, Module, Result,
+};
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use object::read::elf::ElfFile64;
+use object::{NativeEndian, Object, ObjectSymbol};
+use rustix::fs::{MemfdFlags, memfd_create};
+
+use crate::rebind::substitute_imports;
+
+pub struct HostModule {
+    library: Library,
+    /// What the image itself defines. `dlsym` alone would also find a host variable of the same
+    /// name in a library that the image links.
+    symbol_sizes: HashMap<Box<[u8]>, usize>,
+    _file: MemoryFile,
+}
+
+impl HostModule {
+    /// # Safety
+    /// The image's constructors run.
+    pub unsafe fn load(image: &Image<'_>) -> Result<Self> {
+        if image.format != ImageFormat::Elf {
+            return Err(bad_image("the host device runs only shared objects"));
+        }
+        let elf = ElfFile64::<NativeEndian>::parse(image.bytes).map_err(bad_image)?;
+        let symbol_sizes = elf
+            .dynamic_symbols()
+            .filter(|symbol| !symbol.is_undefined())
+            .map(|symbol| Ok((symbol.name_bytes()?.into(), symbol.size() as usize)))
+            .collect::<object::Result<_>>()
+            .map_err(bad_image)?;
+        let bytes = substitute_imports(&elf, image.substitutes).map_err(bad_image)?;
+        let file = MemoryFile::new(&bytes).map_err(|cause| {
+            Error::new(ErrorKind::Driver, format!("cannot hold the image in memory: {cause}"))
+        })?;
+        // SAFETY: the caller accepts the constructors.
+        let library = unsafe { Library::open(Some(file.path()), RTLD_NOW | RTLD_LOCAL) }
+            .map_err(|error| bad_image(std::error::Error::source(&error).unwrap_or(&error)))?;
+        Ok(Self { library, symbol_sizes, _file: file })
+    }
+
+    fn symbol(&self, name: &str) -> Result<Global> {
+        let missing = || Error::new(ErrorKind::MissingSymbol, format!("the image has no `{name}`"));
+        let &bytes = self.symbol_sizes.get(name.as_bytes()).ok_or_else(missing)?;
+        // SAFETY: only the address is taken.
+        let symbol = unsafe { self.library.get::<*mut c_void>(name) }.map_err(|_| missing())?;
+        Ok(Global { address: DeviceAddress(symbol.into_raw() as u64), bytes })
+    }
+}
+
+impl Module for HostModule {
+    fn kernel(&self, name: &str) -> Result<Kernel> {
+        Ok(Kernel { handle: self.symbol(name)?.address.0 as usize, max_threads: 1 })
+    }
+
+    fn global(&self, name: &str) -> Result<Global> {
+        self.symbol(name)
+    }
+}
+
+fn bad_image(cause: impl Display) -> Error {
+    Error::new(ErrorKind::BadImage, cause.to_string())
+}
+
+/// A file with no name on any disk, so nothing is left behind however the process ends.
+struct MemoryFile(Option<File>);
+
+impl MemoryFile {
+    fn new(bytes: &[u8]) -> std::io::Result<Self> {
+        let mut file = File::from(memfd_create("ferry-image", MemfdFlags::CLOEXEC)?);
+        file.write_all(bytes)?;
+        Ok(Self(Some(file)))
+    }
+
+    /// By process id and not `self`, so that a debugger can open it too.
+    fn path(&self) -> String {
+        let descriptor = self.0.as_ref().map_or(-1, File::as_raw_fd);
+        format!("/proc/{}/fd/{descriptor}", std::process::id())
+    }
+}
+
+impl Drop for MemoryFile {
+    fn drop(&mut self) {
+        // The dynamic linker knows a library by its path. If it would not unload this one, the
+        // descriptor must stay taken, or the next image to get it would be mistaken for this one.
+        // SAFETY: with RTLD_NOLOAD, no code runs.
+        if unsafe { Library::open(Some(self.path()), RTLD_NOW | libc::RTLD_NOLOAD) }.is_ok() {
+            std::mem::forget(self.0.take());
+        }
+    }
+}

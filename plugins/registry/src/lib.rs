@@ -1,0 +1,50 @@
+//! The one list of plugins, for the runtime, the `ferry` command and the plugin suite.
+
+use std::fmt;
+use std::str::FromStr;
+
+use ferry_plugin_api::{Plugin, Result};
+
+pub use ferry_plugin_host::DEVICE_COUNT as HOST_DEVICE_COUNT;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PluginKind {
+    Cuda,
+    Host,
+}
+
+impl PluginKind {
+    /// In the order that their devices are numbered, so that device 0 is the fastest kind.
+    pub const ALL: [Self; 2] = [Self::Cuda, Self::Host];
+
+    /// As `ferry run --on` takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Host => "host",
+        }
+    }
+
+    pub fn start(self) -> Result<Box<dyn Plugin>> {
+        match self {
+            Self::Cuda => ferry_plugin_cuda::start(),
+            Self::Host => ferry_plugin_host::start(),
+        }
+    }
+}
+
+impl fmt::Display for PluginKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for PluginKind {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let found =
+            Self::ALL.into_iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim()));
+        found.ok_or_else(|| format!("expected one of {}", Self::ALL.map(Self::name).join(", ")))
+    }
+}
