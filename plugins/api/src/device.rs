@@ -44,6 +44,11 @@ pub trait Device: Send + Sync {
     /// when the range is pinned or managed, whoever made it so.
     fn shares(&self, start: *const u8, bytes: usize) -> bool;
 
+    /// Whether the driver would pass a copy of this host memory through a pinned buffer of its own.
+    fn is_pageable(&self, _start: *const u8) -> bool {
+        false
+    }
+
     /// Each load has globals of its own.
     ///
     /// # Safety

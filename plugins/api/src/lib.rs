@@ -20,5 +20,5 @@ pub use device::{
     Device, DeviceOptions, Global, Image, ImageFormat, Kernel, Module, NativeHandles, Plugin,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Place, Rect, RectSide};
+pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Piece, Place, Rect, RectSide};
 pub use queue::{Launch, Queue, copy_rows};

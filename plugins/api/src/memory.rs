@@ -52,6 +52,17 @@ impl ops::Add<usize> for Place {
     }
 }
 
+/// One of several small copies between [`MemoryKind::Pinned`] memory and the device.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub pinned: *mut u8,
+    pub device: DeviceAddress,
+    pub bytes: usize,
+}
+
+// SAFETY: pinned memory belongs to no thread.
+unsafe impl Send for Piece {}
+
 /// The extent of a copy of up to three dimensions.
 #[derive(Clone, Copy, Debug)]
 pub struct Rect {

@@ -1,6 +1,6 @@
 //! Ordered work on a device.
 
-use crate::{DeviceAddress, Kernel, Place, Rect, RectSide, Result};
+use crate::{DeviceAddress, Kernel, Piece, Place, Rect, RectSide, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -26,6 +26,28 @@ pub trait Queue: Send {
     unsafe fn copy_rect(&mut self, to: RectSide, from: RectSide, rect: Rect) -> Result<()> {
         // SAFETY: the caller vouches for each row.
         unsafe { copy_rows(self, to, from, rect) }
+    }
+
+    /// Copies each piece to the device, in any order.
+    ///
+    /// # Safety
+    /// As for [`Queue::copy`], for each piece.
+    unsafe fn scatter(&mut self, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller vouches for each piece.
+        pieces.iter().try_for_each(|piece| unsafe {
+            self.copy(Place::Device(piece.device), Place::Host(piece.pinned), piece.bytes)
+        })
+    }
+
+    /// Copies each piece from the device, in any order.
+    ///
+    /// # Safety
+    /// As for [`Queue::copy`], for each piece.
+    unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller vouches for each piece.
+        pieces.iter().try_for_each(|piece| unsafe {
+            self.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
+        })
     }
 
     /// # Safety

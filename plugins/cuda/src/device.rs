@@ -102,6 +102,17 @@ impl Device for CudaDevice {
             || self.reaches_at_same_address(first) && self.reaches_at_same_address(last)
     }
 
+    fn is_pageable(&self, start: *const u8) -> bool {
+        let mut memory_type = 0u32;
+        let (value, address) = ((&raw mut memory_type).cast(), start as CUdeviceptr);
+        let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+        // SAFETY: this attribute is a `u32`. The driver refuses memory it does not know.
+        let known = self.context.with(|driver| unsafe {
+            call!(driver, cuPointerGetAttribute(value, attribute, address))
+        });
+        known.is_err() || memory_type == 0
+    }
+
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         Ok(Box::new(CudaModule::load(self.context.clone(), image)?))
     }
