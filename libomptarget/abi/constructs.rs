@@ -1,0 +1,209 @@
+//! The calls that the compiler makes for `target`, `target data` and their relatives.
+//!
+//! A `nowait` construct is a libomp task that has met its dependences by the time it calls here, so
+//! it runs like any other, on the task's thread and a stream of its own.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+use super::items::{Items, Purpose};
+use super::{FAILURE, SUCCESS};
+use crate::device::{Device, TargetRegion};
+use crate::entries::REGISTRY;
+use crate::error::{Error, Result};
+use crate::exec::Geometry;
+use crate::libomp::Location;
+use crate::mapping::{Clauses, Plan};
+use crate::{observe, runtime, source};
+
+/// The layout that clang 19 to 22 use.
+const KERNEL_ARGUMENTS_VERSION: u32 = 3;
+
+#[repr(C)]
+pub struct KernelArguments {
+    version: u32,
+    count: u32,
+    items: Items,
+    trip_count: u64,
+    flags: u64,
+    teams: [i32; 3],
+    threads: [i32; 3],
+    shared_bytes: u32,
+}
+
+const NOWAIT: u64 = 1;
+
+/// What every construct's call starts with.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub location: Option<&'a Location>,
+    pub device: i64,
+    pub count: usize,
+    pub items: Items,
+}
+
+/// Kept from one construct to the next, so that its lists need no allocation.
+#[derive(Default)]
+struct Workspace {
+    clauses: Clauses,
+    plan: Plan,
+}
+
+thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
+
+impl Call<'_> {
+    /// Says whether a device did the work. If not, the host is to.
+    ///
+    /// # Safety
+    /// The items are the compiler's.
+    #[inline]
+    unsafe fn run(
+        self,
+        purpose: Purpose,
+        work: impl FnOnce(&Device, &Clauses, &mut Plan) -> Result<()>,
+    ) -> Result<bool> {
+        let Some(device) = runtime::device_for_construct(self.device)? else { return Ok(false) };
+        // A static destructor runs after the thread's own variables have gone.
+        let mut workspace = WORKSPACE.try_with(Cell::take).ok().flatten().unwrap_or_default();
+        let Workspace { clauses, plan } = &mut *workspace;
+        clauses.construct = Location::text(self.location);
+        clauses.unified_memory = REGISTRY.requires_unified_memory();
+        // SAFETY: the caller's contract.
+        let decoded = unsafe { self.items.decode(self.count, purpose, clauses) };
+        if let Err(error) = decoded.and_then(|()| work(device, clauses, plan)) {
+            // Queued work may still use the plan's memory, and the program is about to stop.
+            std::mem::forget(workspace);
+            return Err(error.on_device(device.number()));
+        }
+        clauses.clear();
+        plan.clear();
+        let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
+        Ok(true)
+    }
+
+    #[cold]
+    fn stop(self, error: Error, kernel: Option<usize>) -> ! {
+        if let Some(line) = Location::text(self.location).line() {
+            observe::stop(&error.at(line));
+        }
+        let error =
+            error.note("Build with -g to have the source line and the variables' names here.");
+        match kernel.and_then(|address| REGISTRY.find_kernel(address)) {
+            Some((_, name)) => observe::stop(&error.at(source::describe_kernel(&name))),
+            None => observe::stop(&error),
+        }
+    }
+
+    /// # Safety
+    /// The items are the compiler's.
+    pub unsafe fn data(self, purpose: Purpose) {
+        let work = |device: &Device, clauses: &Clauses, plan: &mut Plan| match purpose {
+            Purpose::Exit => device.exit_data(clauses, plan),
+            Purpose::Update => device.update(clauses, plan),
+            _ => device.enter_data(clauses, plan).map(|()| {
+                // SAFETY: the caller's contract.
+                unsafe { self.items.return_addresses(self.count, &plan.addresses) }
+            }),
+        };
+        // SAFETY: the caller's contract.
+        unsafe { self.run(purpose, work) }.unwrap_or_else(|error| self.stop(error, None));
+    }
+
+    /// Anything but [`SUCCESS`] makes the compiler's code run the region on the host.
+    ///
+    /// # Safety
+    /// The items are the compiler's, for this region.
+    pub unsafe fn launch(self, region: &TargetRegion) -> c_int {
+        // SAFETY: the caller's contract.
+        match unsafe {
+            self.run(Purpose::Kernel, |device, clauses, plan| device.run(region, clauses, plan))
+        } {
+            Ok(true) => SUCCESS,
+            Ok(false) => FAILURE,
+            Err(error) => self.stop(error, Some(region.host_address)),
+        }
+    }
+}
+
+/// A region without `teams` says -1, and has one.
+pub fn geometry(teams: [i32; 3], threads: [i32; 3], trip_count: u64) -> Geometry {
+    Geometry {
+        teams: teams.map(|count| count.try_into().unwrap_or(1)),
+        threads: threads.map(|count| count.try_into().unwrap_or(0)),
+        trip_count,
+        shared_bytes: 0,
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_target_kernel(
+    location: Option<&Location>,
+    device: i64,
+    _teams: i32,
+    _threads: i32,
+    host_address: usize,
+    arguments: &KernelArguments,
+) -> c_int {
+    let KernelArguments { version, count, items, teams, threads, shared_bytes, .. } = *arguments;
+    let call = Call { location, device, count: count as usize, items };
+    if version != KERNEL_ARGUMENTS_VERSION {
+        let what = format!("the compiler passes version {version} of a kernel's arguments");
+        call.stop(
+            Error::new(what).note("Ferry serves clang and flang 19 to 22."),
+            Some(host_address),
+        );
+    }
+    let geometry = Geometry { shared_bytes, ..geometry(teams, threads, arguments.trip_count) };
+    let region = TargetRegion { host_address, geometry, nowait: arguments.flags & NOWAIT != 0 };
+    // SAFETY: the compiler's contract.
+    unsafe { call.launch(&region) }
+}
+
+/// The dependences that follow in the `nowait` form are always empty.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_target_kernel_nowait(
+    location: Option<&Location>,
+    device: i64,
+    teams: i32,
+    threads: i32,
+    host_address: usize,
+    arguments: &KernelArguments,
+) -> c_int {
+    // SAFETY: the compiler's contract.
+    unsafe { __tgt_target_kernel(location, device, teams, threads, host_address, arguments) }
+}
+
+macro_rules! data_constructs {
+    ($($purpose:ident: $($name:ident),+;)*) => {$($(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            location: Option<&Location>,
+            device: i64,
+            count: u32,
+            bases: *mut usize,
+            starts: *const usize,
+            sizes: *const i64,
+            types: *const super::items::MapType,
+            names: *const *const std::ffi::c_char,
+            mappers: *const Option<super::items::Mapper>,
+        ) {
+            let items = Items { bases, starts, sizes, types, names, mappers };
+            // SAFETY: the compiler's contract.
+            unsafe { Call { location, device, count: count as usize, items }.data(Purpose::$purpose) }
+        }
+    )+)*};
+}
+
+data_constructs! {
+    Enter: __tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper;
+    Exit: __tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper;
+    Update: __tgt_target_data_update_mapper, __tgt_target_data_update_nowait_mapper;
+}
+
+/// libomp asks this of a task that left work queued. Ferry's tasks end with their work.
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_target_nowait_query(_handle: *mut usize) {}
+
+/// libomp calls this at a `taskwait`, for the same reason.
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_target_sync(_: Option<&Location>, _thread: i32, _task: usize, _event: usize) {}

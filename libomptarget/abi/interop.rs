@@ -1,0 +1,262 @@
+//! The `interop` construct and its routines.
+//!
+//! A target task ends only with its kernel. So once an `interop` construct's dependences are met,
+//! foreign work may start; and a construct that waits for the stream orders what depends on it.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::Arc;
+
+use ferry_plugin_registry::PluginKind;
+
+use crate::device::Interop;
+use crate::error::{Error, Result};
+use crate::libomp::{self, Dependence, Location};
+use crate::{observe, runtime};
+
+/// `omp_interop_t`: null, or an `Arc` that the program owns.
+type Handle = *const Interop;
+
+fn or_stop<T>(location: Option<&Location>, result: Result<T>) -> T {
+    let place = || Location::text(location).line().unwrap_or_else(|| "interop".into());
+    result.unwrap_or_else(|error| observe::stop(&error.at(place())))
+}
+
+/// The host has no foreign runtime, and gives `omp_interop_none`.
+fn create(device: i64, has_stream: bool, dependences: Vec<Dependence>) -> Result<Handle> {
+    libomp::wait_for(dependences);
+    let Some(device) = runtime::device_for_construct(device)? else { return Ok(std::ptr::null()) };
+    let interop =
+        Interop::new(device, has_stream).map_err(|error| error.on_device(device.number()))?;
+    Ok(Arc::into_raw(Arc::new(interop)))
+}
+
+/// Gives up `interop` after waiting for the dependences, and then for the stream.
+fn wait(
+    location: Option<&Location>,
+    interop: Option<Arc<Interop>>,
+    dependences: Vec<Dependence>,
+    nowait: bool,
+) {
+    let work = move || interop.map_or(Ok(()), |interop| interop.wait());
+    if nowait {
+        libomp::defer(dependences, move || or_stop(None, work()));
+    } else {
+        libomp::wait_for(dependences);
+        or_stop(location, work());
+    }
+}
+
+/// # Safety
+/// `handle` is null, or from [`create`] and not given up.
+unsafe fn take(handle: Handle) -> Option<Arc<Interop>> {
+    // SAFETY: the caller's contract.
+    (!handle.is_null()).then(|| unsafe { Arc::from_raw(handle) })
+}
+
+/// # Safety
+/// As for [`take`].
+unsafe fn share(handle: Handle) -> Option<Arc<Interop>> {
+    // SAFETY: the caller's contract. The program's own reference is not dropped.
+    unsafe { take(handle) }.inspect(|interop| std::mem::forget(interop.clone()))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_interop_init(
+    location: Option<&Location>,
+    _thread: i32,
+    handle: &mut Handle,
+    kind: i32,
+    device: i32,
+    count: i32,
+    list: *const Dependence,
+) {
+    const TARGETSYNC: i32 = 2;
+    // SAFETY: the compiler's contract.
+    let dependences = unsafe { Dependence::join([(count, list)]) };
+    *handle = or_stop(location, create(device.into(), kind == TARGETSYNC, dependences));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_interop_use(
+    location: Option<&Location>,
+    _thread: i32,
+    handle: &Handle,
+    _device: i32,
+    count: i32,
+    list: *const Dependence,
+    nowait: i32,
+) {
+    // SAFETY: the compiler's contract.
+    unsafe { wait(location, share(*handle), Dependence::join([(count, list)]), nowait != 0) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_interop_destroy(
+    location: Option<&Location>,
+    _thread: i32,
+    handle: &mut Handle,
+    _device: i32,
+    count: i32,
+    list: *const Dependence,
+    nowait: i32,
+) {
+    // SAFETY: the compiler's contract.
+    unsafe {
+        wait(location, take(std::mem::take(handle)), Dependence::join([(count, list)]), nowait != 0)
+    }
+}
+
+/// The forms for OpenMP 6.0 take these in place of loose arguments.
+#[repr(C)]
+struct Clauses {
+    version: u32,
+    flags: u32,
+    thread: i32,
+}
+
+#[repr(C)]
+struct Dependences {
+    counts: [i32; 2],
+    lists: [*const Dependence; 2],
+}
+
+fn is_nowait(clauses: Option<&Clauses>) -> bool {
+    clauses.is_some_and(|clauses| clauses.flags & 2 != 0)
+}
+
+/// # Safety
+/// The lists have their counts.
+unsafe fn unpack(dependences: Option<&Dependences>) -> Vec<Dependence> {
+    // SAFETY: the caller's contract.
+    let join =
+        |it: &Dependences| unsafe { Dependence::join([0, 1].map(|i| (it.counts[i], it.lists[i]))) };
+    dependences.map(join).unwrap_or_default()
+}
+
+/// Each device has one foreign runtime, so there is nothing to prefer.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __tgt_interop_get(
+    location: Option<&Location>,
+    kind: i32,
+    device: i64,
+    _preference_count: i32,
+    _preferences: usize,
+    _clauses: Option<&Clauses>,
+    dependences: Option<&Dependences>,
+) -> Handle {
+    const TARGETSYNC: i32 = 1;
+    // SAFETY: the compiler's contract.
+    or_stop(location, create(device, kind == TARGETSYNC, unsafe { unpack(dependences) }))
+}
+
+macro_rules! waiting_forms {
+    ($($name:ident: $hold:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            location: Option<&Location>,
+            handle: Handle,
+            clauses: Option<&Clauses>,
+            dependences: Option<&Dependences>,
+        ) -> c_int {
+            // SAFETY: the compiler's contract.
+            unsafe { wait(location, $hold(handle), unpack(dependences), is_nowait(clauses)) };
+            super::SUCCESS
+        }
+    )*};
+}
+
+waiting_forms! {
+    __tgt_interop_use60: share;
+    __tgt_interop_release: take;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ompx_interop_add_completion_callback(
+    interop: Option<&Interop>,
+    callback: Option<extern "C" fn(usize)>,
+    data: usize,
+) -> c_int {
+    super::status("ompx_interop_add_completion_callback", || {
+        let both = interop.zip(callback);
+        let (interop, callback) = both.ok_or_else(|| Error::new("an argument is null"))?;
+        interop.after_next_wait(Box::new(move || callback(data)));
+        Ok(())
+    })
+}
+
+#[derive(Clone, Copy)]
+enum Value {
+    Integer(isize),
+    Pointer(usize),
+    Text(&'static CStr),
+    Absent,
+}
+
+/// The name, C type and value of each property, from `omp_ipr_fr_id`, which is -1, downwards. The
+/// numbers are those of OpenMP's additional definitions.
+fn property(interop: &Interop, id: c_int) -> Option<(&'static CStr, &'static CStr, Value)> {
+    use Value::{Absent, Integer, Pointer, Text};
+    let (device, is_cuda) = (interop.device, interop.device.kind == PluginKind::Cuda);
+    let handles = device.driver().native_handles();
+    let of_cuda = |value| if is_cuda { value } else { Absent };
+    Some(match id {
+        -1 => (c"fr_id", c"omp_interop_fr_t", of_cuda(Integer(1))),
+        -2 => (c"fr_name", c"const char *", of_cuda(Text(c"cuda"))),
+        -3 => (c"vendor", c"int", Integer(if is_cuda { 11 } else { 0 })),
+        -4 => (c"vendor_name", c"const char *", Text(if is_cuda { c"nvidia" } else { c"unknown" })),
+        -5 => (c"device_num", c"int", Integer(device.number() as isize)),
+        -6 => (c"platform", c"N/A", Absent),
+        -7 => (c"device", c"CUdevice", of_cuda(Integer(handles.device as isize))),
+        -8 => (c"device_context", c"CUcontext", of_cuda(Pointer(handles.context))),
+        -9 => (c"targetsync", c"CUstream", of_cuda(interop.stream.map_or(Absent, Pointer))),
+        _ => return None,
+    })
+}
+
+/// Gives zero, and an `omp_interop_rc_t` that says why, unless `pick` accepts the value.
+fn read(
+    interop: Option<&Interop>,
+    id: c_int,
+    code: Option<&mut c_int>,
+    pick: fn(Value) -> Option<usize>,
+) -> usize {
+    let value = interop.map(|interop| property(interop, id).map(|(_, _, value)| value));
+    let picked = value.flatten().and_then(pick);
+    if let Some(code) = code {
+        *code = match value {
+            _ if picked.is_some() => 0,
+            Some(Some(Value::Absent)) => 1,
+            None => -1,
+            Some(None) => -2,
+            Some(Some(Value::Integer(_))) => -3,
+            Some(Some(Value::Pointer(_))) => -4,
+            Some(Some(Value::Text(_))) => -5,
+        };
+    }
+    picked.unwrap_or(0)
+}
+
+macro_rules! readers {
+    ($($name:ident: $pattern:pat => $value:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(interop: Option<&Interop>, id: c_int, code: Option<&mut c_int>) -> usize {
+            read(interop, id, code, |value| if let $pattern = value { Some($value) } else { None })
+        }
+    )*};
+}
+
+readers! {
+    omp_get_interop_int: Value::Integer(integer) => integer as usize;
+    omp_get_interop_ptr: Value::Pointer(pointer) => pointer;
+    omp_get_interop_str: Value::Text(text) => text.as_ptr() as usize;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_interop_name(interop: Option<&Interop>, id: c_int) -> *const c_char {
+    interop.and_then(|it| property(it, id)).map_or(std::ptr::null(), |(name, _, _)| name.as_ptr())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_interop_type_desc(interop: Option<&Interop>, id: c_int) -> *const c_char {
+    interop.and_then(|it| property(it, id)).map_or(std::ptr::null(), |(_, kind, _)| kind.as_ptr())
+}

@@ -1,0 +1,21 @@
+//! Functions of LLVM's library that Ferry lacks. They exist so that a program which never calls
+//! them still loads, and one that does is told why it stops.
+
+use crate::error::Error;
+use crate::observe;
+
+macro_rules! refuse {
+    ($($feature:literal: $($name:ident),+;)*) => {$($(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> ! {
+            let error = Error::new(concat!("Ferry does not support ", $feature));
+            observe::stop(&error.at(stringify!($name)).note("Run this program on LLVM's libomptarget."))
+        }
+    )+)*};
+}
+
+refuse! {
+    "recording and replaying kernels": __tgt_activate_record_replay, __tgt_target_kernel_replay;
+    "CUDA source built with -foffload-via-llvm":
+        llvmLaunchKernel, __llvmPushCallConfiguration, __llvmPopCallConfiguration;
+}

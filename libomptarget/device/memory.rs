@@ -1,0 +1,75 @@
+//! Memory that the program manages itself, and its questions about what is mapped.
+
+use std::collections::BTreeMap;
+
+use ferry_plugin_api::{DeviceAddress, MemoryKind};
+use parking_lot::Mutex;
+
+use super::Device;
+use crate::address::{HostRange, size};
+use crate::error::{Context, Error, Result};
+use crate::mapping::Memory;
+
+struct Allocation {
+    bytes: usize,
+    _memory: Memory,
+}
+
+#[derive(Default)]
+pub struct Allocations(Mutex<BTreeMap<DeviceAddress, Allocation>>);
+
+impl Device {
+    pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
+        let memory = self.executor.allocate(kind, bytes);
+        let memory = memory.context(|| format!("cannot allocate {}", size(bytes)))?;
+        let address = memory.address();
+        self.allocations.0.lock().insert(address, Allocation { bytes, _memory: memory });
+        Ok(address)
+    }
+
+    pub fn free(&self, address: DeviceAddress) -> Result<()> {
+        let allocation = self.allocations.0.lock().remove(&address);
+        allocation.map(drop).ok_or_else(|| {
+            Error::new(format!("{address:?} is not the start of memory that is allocated"))
+                .note("It was freed already, or is from another device or allocator.")
+        })
+    }
+
+    /// Refuses a range that starts in one of the program's allocations and runs past its end.
+    pub(super) fn check_bounds(&self, start: DeviceAddress, bytes: usize) -> Result<()> {
+        let allocations = self.allocations.0.lock();
+        let Some((&first, allocation)) = allocations.range(..=start).next_back() else {
+            return Ok(());
+        };
+        let offset = (start.0 - first.0) as usize;
+        if offset >= allocation.bytes || bytes <= allocation.bytes - offset {
+            return Ok(());
+        }
+        let whole = allocation.bytes;
+        Err(Error::new(format!(
+            "{bytes} bytes from offset {offset} overrun the {whole} at {first:?}"
+        ))
+        .on_device(self.number()))
+    }
+
+    pub fn is_present(&self, host: usize) -> Result<bool> {
+        self.table.plan(|table| Ok(table.device_address(host)?.is_some()))
+    }
+
+    pub fn mapped_address(&self, host: usize) -> Result<Option<DeviceAddress>> {
+        let address = self.table.plan(|table| {
+            table.expose();
+            table.device_address(host)
+        })?;
+        self.executor.land_deferred().map(|()| address)
+    }
+
+    pub fn associate(&self, range: HostRange, address: DeviceAddress) -> Result<()> {
+        self.check_bounds(address, range.len())?;
+        self.table.plan(|table| table.associate(range, address))
+    }
+
+    pub fn disassociate(&self, start: usize) -> Result<()> {
+        self.table.plan(|table| table.disassociate(start))
+    }
+}

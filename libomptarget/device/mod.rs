@@ -1,0 +1,68 @@
+//! A started device: its mapping table, its executor and its loaded code, tied together.
+
+mod constructs;
+mod copies;
+mod interop;
+mod memory;
+
+use std::sync::Arc;
+
+use ferry_plugin_api::{DeviceInfo, DeviceOptions, Plugin};
+use ferry_plugin_registry::PluginKind;
+
+pub use constructs::TargetRegion;
+pub use copies::{Side, copy, copy_rect};
+pub use interop::Interop;
+
+use crate::entries::Entries;
+use crate::error::{Context, Result};
+use crate::exec::Executor;
+use crate::mapping::SharedTable;
+use crate::settings::settings;
+
+pub struct Device {
+    pub kind: PluginKind,
+    pub index_in_plugin: usize,
+    pub entries: Entries,
+    pub table: SharedTable,
+    allocations: memory::Allocations,
+    pub executor: Executor,
+}
+
+impl Device {
+    pub fn open(
+        number: usize,
+        kind: PluginKind,
+        plugin: &dyn Plugin,
+        index: usize,
+    ) -> Result<Self> {
+        let info = plugin.devices()[index].clone();
+        let options = DeviceOptions {
+            number: number as u32,
+            stack_bytes: settings().stack_bytes,
+            heap_bytes: settings().heap_bytes,
+        };
+        let driver =
+            plugin.open(index, &options).context(|| format!("cannot start {}", info.name))?;
+        Ok(Self {
+            kind,
+            index_in_plugin: index,
+            entries: Entries::default(),
+            table: SharedTable::new(number),
+            allocations: memory::Allocations::default(),
+            executor: Executor::new(number, info, Arc::from(driver)),
+        })
+    }
+
+    pub fn number(&self) -> usize {
+        self.executor.resources.number
+    }
+
+    pub fn info(&self) -> &DeviceInfo {
+        &self.executor.resources.info
+    }
+
+    pub fn driver(&self) -> &dyn ferry_plugin_api::Device {
+        &*self.executor.resources.driver
+    }
+}

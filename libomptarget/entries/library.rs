@@ -1,0 +1,169 @@
+//! The program and its shared libraries, as each has registered itself.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+
+use ferry_plugin_api::Target;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use crate::address::HostRange;
+use crate::error::{Error, Result};
+use crate::image::{self, Code};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    Kernel,
+    Global(HostRange),
+    /// A `declare target indirect` function. The name is of a global that holds its address.
+    Indirect,
+}
+
+pub struct Entry {
+    pub address: usize,
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+pub struct Library {
+    /// Never used again, unlike an address.
+    pub id: usize,
+    descriptor: usize,
+    pub codes: Vec<Code>,
+    /// One for each of `codes`, until the library goes and takes them with it.
+    images: Mutex<Option<Vec<&'static [u8]>>>,
+    kernels: FxHashMap<usize, String>,
+    others: Vec<Entry>,
+}
+
+/// What a device needs of a library's memory, copied so that no lock is held while it loads.
+pub struct Snapshot {
+    pub code: Code,
+    pub image: Vec<u8>,
+    /// The pointers through which kernels reach `declare target` variables that stay on the host.
+    pub references: Vec<(String, u64)>,
+}
+
+impl Library {
+    pub fn globals(&self) -> impl Iterator<Item = (HostRange, &str)> {
+        self.others.iter().filter_map(|entry| match entry.kind {
+            EntryKind::Global(range) => Some((range, &*entry.name)),
+            _ => None,
+        })
+    }
+
+    pub fn indirect_functions(&self) -> impl Iterator<Item = &Entry> {
+        self.others.iter().filter(|entry| entry.kind == EntryKind::Indirect)
+    }
+
+    pub fn is_registered(&self) -> bool {
+        self.images.lock().is_some()
+    }
+
+    pub fn fits(&self, target: Target) -> bool {
+        image::best_for(self.codes.iter(), target).is_some()
+    }
+
+    pub fn snapshot(&self, target: Target) -> Result<Snapshot> {
+        let index = image::best_for(self.codes.iter(), target).ok_or_else(|| {
+            Error::new(format!("{} has no code that runs", self.path()))
+                .note(format!("It carries code for {}. The device is {target}.", self.carries()))
+                .note(image::rebuild_advice(target))
+        })?;
+        let images = self.images.lock();
+        let images =
+            images.as_ref().ok_or_else(|| Error::new("a library was closed while in use"))?;
+        let is_reference = |(_, name): &(HostRange, &str)| {
+            REGISTRY.requires_unified_memory() && name.ends_with("_decl_tgt_ref_ptr")
+        };
+        // SAFETY: such a global is a pointer, and the library is still loaded.
+        let value = |range: HostRange| unsafe { (range.start as *const u64).read() };
+        let references = self.globals().filter(is_reference);
+        Ok(Snapshot {
+            code: self.codes[index].clone(),
+            image: images[index].to_vec(),
+            references: references.map(|(range, name)| (name.into(), value(range))).collect(),
+        })
+    }
+
+    pub fn carries(&self) -> String {
+        self.codes.iter().map(Code::to_string).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn path(&self) -> String {
+        // SAFETY: zeros are a valid `Dl_info`, and its name, where there is one, is a string.
+        unsafe {
+            let mut found: libc::Dl_info = std::mem::zeroed();
+            libc::dladdr(self.descriptor as *const _, &mut found);
+            let name = found.dli_fname.as_ref().map(|name| CStr::from_ptr(name).to_string_lossy());
+            name.map_or_else(|| "a library".into(), String::from)
+        }
+    }
+}
+
+pub struct Registry {
+    libraries: RwLock<Vec<Arc<Library>>>,
+    next_id: AtomicUsize,
+    generation: AtomicU64,
+    unified_memory: AtomicBool,
+}
+
+pub static REGISTRY: Registry = Registry {
+    libraries: RwLock::new(Vec::new()),
+    next_id: AtomicUsize::new(0),
+    generation: AtomicU64::new(1),
+    unified_memory: AtomicBool::new(false),
+};
+
+impl Registry {
+    /// The images must stay in memory until [`Registry::remove`].
+    pub fn add(&self, descriptor: usize, images: Vec<&'static [u8]>, entries: Vec<Entry>) {
+        let (kernels, others): (Vec<_>, _) =
+            entries.into_iter().partition(|entry| entry.kind == EntryKind::Kernel);
+        let library = Library {
+            id: self.next_id.fetch_add(1, Ordering::Relaxed),
+            descriptor,
+            codes: images.iter().map(|image| Code::identify(image)).collect(),
+            images: Mutex::new(Some(images)),
+            kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
+            others,
+        };
+        self.libraries.write().push(Arc::new(library));
+        self.generation.fetch_add(1, Ordering::Release);
+    }
+
+    pub fn remove(&self, descriptor: usize) -> Option<Arc<Library>> {
+        let is_it = |library: &mut Arc<Library>| library.descriptor == descriptor;
+        let library = self.libraries.write().extract_if(.., is_it).next()?;
+        *library.images.lock() = None;
+        Some(library)
+    }
+
+    /// Changes when there is a library that a device has not seen.
+    #[inline]
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::Acquire)
+    }
+
+    pub fn libraries(&self) -> Vec<Arc<Library>> {
+        self.libraries.read().clone()
+    }
+
+    /// The kernel of an inline function may be in several libraries. Any of them serves.
+    pub fn find_kernel(&self, host_address: usize) -> Option<(Arc<Library>, String)> {
+        let find = |library: &Arc<Library>| {
+            library.kernels.get(&host_address).map(|name| (library.clone(), name.clone()))
+        };
+        self.libraries.read().iter().find_map(find)
+    }
+
+    pub fn require_unified_memory(&self) {
+        self.unified_memory.store(true, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub fn requires_unified_memory(&self) -> bool {
+        self.unified_memory.load(Ordering::Relaxed)
+    }
+}

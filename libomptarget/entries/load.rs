@@ -1,0 +1,184 @@
+//! Loads one library's image on one device, and tells its device runtime where it is.
+
+use ferry_contract::{
+    DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
+    HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
+    RUNTIME_VERSION_SYMBOL,
+};
+use ferry_plugin_api::{DeviceAddress, Image, MemoryKind, Module, Target};
+
+use super::identity;
+use super::library::{Library, REGISTRY};
+use crate::address::{HostRange, size};
+use crate::device::Device;
+use crate::error::{Context, Error, Result};
+use crate::exec::Kernel;
+use crate::mapping::Memory;
+use crate::settings::settings;
+
+/// LLVM's C library for GPUs talks to the host through this.
+const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";
+
+/// Taken only for an image that allocates, and at most a thirty-second of the device's memory.
+const DEFAULT_HEAP_BYTES: u64 = 256 << 20;
+
+pub struct Loaded {
+    pub library: usize,
+    module: Box<dyn Module>,
+    is_constructed: bool,
+    _indirect_calls: Option<Memory>,
+}
+
+/// One for each device, so that a library can free what another allocated.
+pub struct Heap {
+    environment: HeapEnvironment,
+    _memory: Memory,
+}
+
+impl Loaded {
+    pub fn new(device: &Device, library: &Library) -> Result<Self> {
+        let snapshot = library.snapshot(device.info().target)?;
+        let substitutes = identity::substitutes(device);
+        let image = Image {
+            format: snapshot.code.format(),
+            bytes: &snapshot.image,
+            uses_host_memory: REGISTRY.requires_unified_memory(),
+            substitutes: &substitutes,
+        };
+        let failure =
+            || format!("cannot load the code of {} for {}", library.path(), snapshot.code);
+        // SAFETY: the image is part of the program.
+        let module = unsafe { device.driver().load(&image) }.context(failure)?;
+        if module.global(RPC_CLIENT_SYMBOL).is_ok() {
+            return Err(Error::new(failure())
+                .note(format!(
+                    "It uses `{RPC_CLIENT_SYMBOL}`, and Ferry has no server for LLVM's RPC."
+                ))
+                .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
+        }
+
+        let mut loaded =
+            Self { library: library.id, module, is_constructed: false, _indirect_calls: None };
+        for (name, value) in &snapshot.references {
+            loaded.set(device, name, value)?;
+        }
+        loaded.describe_device(device, library)?;
+        // Every format has its symbols' names as plain bytes.
+        if memchr::memmem::find(image.bytes, HEAP_USE_SYMBOL.as_bytes()).is_some() {
+            let heap = device.entries.heap.get_or_init(|| Heap::new(device));
+            let heap = heap.as_ref().map_err(Error::clone)?;
+            loaded.set(device, HEAP_ENVIRONMENT_SYMBOL, &heap.environment)?;
+        }
+        let constructed = loaded.module.construct();
+        constructed.context(|| format!("a constructor of {} failed", library.path()))?;
+        loaded.is_constructed = true;
+        Ok(loaded)
+    }
+
+    /// The optimiser drops a variable that the image never reads, so one may be missing.
+    fn set<T>(&self, device: &Device, name: &str, value: &T) -> Result<()> {
+        let Ok(global) = self.module.global(name) else { return Ok(()) };
+        let bytes = global.bytes.min(size_of::<T>());
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.write(global.address, std::ptr::from_ref(value).cast(), bytes) }
+    }
+
+    /// `T` holds only integers.
+    fn get<T: Default>(&self, device: &Device, name: &str) -> Result<Option<T>> {
+        let Ok(global) = self.module.global(name) else { return Ok(None) };
+        let (mut value, bytes) = (T::default(), global.bytes.min(size_of::<T>()));
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.read((&raw mut value).cast(), global.address, bytes) }?;
+        Ok(Some(value))
+    }
+
+    fn describe_device(&mut self, device: &Device, library: &Library) -> Result<()> {
+        let mut calls = Vec::new();
+        for entry in library.indirect_functions() {
+            let address = self.get(device, &entry.name)?;
+            calls.extend(address.map(|device| IndirectCall { host: entry.address as u64, device }));
+        }
+        calls.sort_unstable();
+        let mut indirect_calls = 0;
+        if !calls.is_empty() {
+            let bytes = size_of_val(&*calls);
+            let memory = device.executor.allocate(MemoryKind::Device, bytes);
+            let memory = memory.context(|| "cannot allocate the table of indirect functions")?;
+            // SAFETY: both sides have that many bytes.
+            unsafe { device.write(memory.address(), calls.as_ptr().cast(), bytes) }?;
+            indirect_calls = memory.address().0;
+            self._indirect_calls = Some(memory);
+        }
+
+        let limits = &device.info().capabilities;
+        let resident_threads = limits.multiprocessors * limits.max_threads_per_multiprocessor;
+        let environment = DeviceEnvironment {
+            debug_kind: settings().device_debug,
+            device_count: crate::runtime::device_count() as u32,
+            device_number: device.number() as u32,
+            dynamic_shared_bytes: settings().dynamic_shared_bytes,
+            clock_frequency: limits.clock_frequency,
+            indirect_calls,
+            indirect_call_count: calls.len() as u64,
+            resident_warps: (resident_threads / limits.warp_size).into(),
+        };
+        self.set(device, DEVICE_ENVIRONMENT_SYMBOL, &environment)
+    }
+
+    pub fn global(&self, name: &str, host: HostRange, library: &Library) -> Result<DeviceAddress> {
+        let what = || format!("the variable `{name}` of {} cannot be used", library.path());
+        let global = self.module.global(name).context(what).map_err(|error| {
+            error.note("Its definition, not only a declaration, must be in `declare target`.")
+        })?;
+        if global.bytes < host.len() {
+            let sizes = format!(
+                "It has {} on the host and {} there.",
+                size(host.len()),
+                size(global.bytes)
+            );
+            return Err(Error::new(what()).note(sizes));
+        }
+        Ok(global.address)
+    }
+
+    pub fn kernel(&self, device: &Device, name: String, library: &Library) -> Result<Kernel> {
+        let handle = self.module.kernel(&name);
+        let handle = handle.context(|| format!("a kernel of {} is missing", library.path()))?;
+        // A kernel without an environment is bare.
+        let configuration: Option<KernelConfiguration> = match device.info().target {
+            Target::Cpu => None,
+            _ => self.get(device, &format!("{name}{KERNEL_ENVIRONMENT_SUFFIX}"))?,
+        };
+        let has_our_runtime = self.module.global(RUNTIME_VERSION_SYMBOL).is_ok();
+        Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        if self.is_constructed {
+            // At exit the driver may have shut down already, and the device's memory with it.
+            let _ = self.module.destruct();
+        }
+    }
+}
+
+impl Heap {
+    fn new(device: &Device) -> Result<Self> {
+        const PAGE: usize = HeapEnvironment::PAGE_BYTES;
+        let default = DEFAULT_HEAP_BYTES.min(device.info().memory_bytes / 32) as usize;
+        let bytes = settings().heap_bytes.unwrap_or(default);
+        let page_count = bytes.div_ceil(PAGE).max(1);
+        let state_bytes = page_count * size_of::<u64>();
+        let total = (page_count + 1).saturating_mul(PAGE).saturating_add(state_bytes);
+        let failure =
+            || format!("cannot set up a heap of {} (LIBOMPTARGET_HEAP_SIZE)", size(bytes));
+        let memory = device.executor.allocate(MemoryKind::Device, total).context(failure)?;
+        let page_states = memory.address();
+        device.fill(page_states, 0, state_bytes)?;
+        let pages = (page_states + state_bytes).0.next_multiple_of(PAGE as u64);
+        let environment =
+            HeapEnvironment { page_states: page_states.0, pages, page_count: page_count as u64 };
+        Ok(Self { environment, _memory: memory })
+    }
+}

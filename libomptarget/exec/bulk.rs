@@ -1,0 +1,169 @@
+//! Large copies of pageable memory.
+//!
+//! The driver passes such memory through a pinned buffer on one thread, at a fraction of the bus's
+//! speed. Here several threads each feed two buffers, filling one while the other is on the bus.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use ferry_plugin_api::{DeviceAddress, Place, Queue, Result};
+use parking_lot::Mutex;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+use super::Resources;
+use super::pinned::Pinned;
+
+const CHUNK_BYTES: usize = 2 << 20;
+const MOST_FEEDERS: usize = 8;
+
+/// A feeder's buffers take about as long to pin as it then saves on this many bytes. So a program
+/// that copies little never pays for them.
+const BYTES_TO_EARN_A_FEEDER: usize = 16 << 20;
+
+static PROCESSORS: OnceLock<CpuSet> = OnceLock::new();
+
+/// Call it early. MPI ranks share a machine's cores, so only the process's own may be used; and
+/// once libomp has bound a thread to one core, a thread that it starts inherits that one.
+pub fn remember_processors() {
+    if let Ok(processors) = sched_getaffinity(None) {
+        PROCESSORS.get_or_init(|| processors);
+    }
+}
+
+#[derive(Default)]
+pub struct Bulk {
+    idle: Mutex<Vec<Feeder>>,
+    feeder_count: AtomicUsize,
+    bytes_seen: AtomicUsize,
+}
+
+struct Slot {
+    queue: Box<dyn Queue>,
+    buffer: Pinned,
+}
+
+type Feeder = [Slot; 2];
+
+/// The feeders that work on one copy.
+pub struct Crew<'a> {
+    bulk: &'a Bulk,
+    feeders: Vec<Feeder>,
+}
+
+impl Bulk {
+    /// `None` if the driver would do as well.
+    #[inline]
+    pub fn crew_for(
+        &self,
+        resources: &Resources,
+        host: *const u8,
+        bytes: usize,
+    ) -> Option<Crew<'_>> {
+        let is_worth_it = bytes >= 2 * CHUNK_BYTES && resources.driver.is_pageable(host);
+        is_worth_it.then(|| self.hire(resources, bytes)).filter(|crew| crew.feeders.len() > 1)
+    }
+
+    fn hire(&self, resources: &Resources, bytes: usize) -> Crew<'_> {
+        let earned = (self.bytes_seen.fetch_add(bytes, Relaxed) + bytes) / BYTES_TO_EARN_A_FEEDER;
+        let processors = PROCESSORS.get().map_or(1, |set| set.count() as usize);
+        let allowed = Some(earned.min(processors).min(MOST_FEEDERS)).filter(|&count| count > 1);
+        let slot = || {
+            let queue = resources.driver.create_queue().ok()?;
+            Some(Slot { queue, buffer: resources.pinned.take(CHUNK_BYTES)? })
+        };
+        let fresh = || {
+            let count_one = |count| (count < allowed?).then_some(count + 1);
+            self.feeder_count.fetch_update(Relaxed, Relaxed, count_one).ok()?;
+            Some([slot()?, slot()?])
+        };
+        let idle = || self.idle.lock().pop();
+        let feeders = std::iter::from_fn(|| idle().or_else(fresh)).take(bytes / CHUNK_BYTES);
+        Crew { bulk: self, feeders: feeders.collect() }
+    }
+}
+
+/// The offset and length of each chunk that is still to do.
+type Chunks<'a> = &'a (dyn Fn() -> Option<(usize, usize)> + Sync);
+
+impl Crew<'_> {
+    /// Returns when the bytes have landed.
+    ///
+    /// # Safety
+    /// Both ranges are valid.
+    pub unsafe fn upload(self, to: DeviceAddress, from: *const u8, bytes: usize) -> Result<()> {
+        let from = from as usize;
+        self.share(bytes, |[slot, other], next| {
+            while let Some((offset, bytes)) = next() {
+                slot.queue.wait()?;
+                let buffer = slot.buffer.at(0);
+                // SAFETY: the chunk lies in both ranges, and the buffer's last copy has ended.
+                unsafe {
+                    buffer.copy_from_nonoverlapping((from + offset) as *const u8, bytes);
+                    slot.queue.copy(Place::Device(to + offset), Place::Host(buffer), bytes)?;
+                }
+                std::mem::swap(slot, other);
+            }
+            slot.queue.wait().and(other.queue.wait())
+        })
+    }
+
+    /// # Safety
+    /// Both ranges are valid, and no queued work still writes the device's.
+    pub unsafe fn download(self, to: *mut u8, from: DeviceAddress, bytes: usize) -> Result<()> {
+        let to = to as usize;
+        self.share(bytes, |[slot, other], next| {
+            let mut arriving: Option<(usize, usize)> = None;
+            loop {
+                let chunk = next();
+                if let Some((offset, bytes)) = chunk {
+                    let buffer = Place::Host(slot.buffer.at(0));
+                    // SAFETY: the chunk lies in the range, and the buffer has been emptied.
+                    unsafe { slot.queue.copy(buffer, Place::Device(from + offset), bytes) }?;
+                }
+                if let Some((offset, bytes)) = arriving {
+                    other.queue.wait()?;
+                    // SAFETY: the chunk lies in the range, and has arrived in the buffer.
+                    unsafe { other.buffer.at(0).copy_to((to + offset) as *mut u8, bytes) };
+                }
+                arriving = chunk;
+                if arriving.is_none() {
+                    return Ok(());
+                }
+                std::mem::swap(slot, other);
+            }
+        })
+    }
+
+    fn share(
+        mut self,
+        bytes: usize,
+        feed: impl Fn(&mut Feeder, Chunks<'_>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let taken = AtomicUsize::new(0);
+        let next = || {
+            let offset = taken.fetch_add(CHUNK_BYTES, Relaxed);
+            (offset < bytes).then(|| (offset, CHUNK_BYTES.min(bytes - offset)))
+        };
+        let (own, others) = self.feeders.split_first_mut().expect("a crew is not empty");
+        std::thread::scope(|scope| {
+            // The chunks of a thread that cannot be started go to the others.
+            let start = |feeder| {
+                let work = || {
+                    PROCESSORS.get().map(|processors| sched_setaffinity(None, processors));
+                    feed(feeder, &next)
+                };
+                std::thread::Builder::new().spawn_scoped(scope, work).ok()
+            };
+            let helpers: Vec<_> = others.iter_mut().filter_map(start).collect();
+            let results =
+                helpers.into_iter().map(|it| it.join().expect("a panic stops the process"));
+            feed(own, &next).and(results.collect())
+        })
+    }
+}
+
+impl Drop for Crew<'_> {
+    fn drop(&mut self) {
+        self.bulk.idle.lock().append(&mut self.feeders);
+    }
+}

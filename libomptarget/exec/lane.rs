@@ -1,0 +1,238 @@
+//! A queue, with the memory that one construct at a time needs beside it.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use ferry_plugin_api::{DeviceAddress, Launch, Place, Queue, Rect, RectSide, Target};
+
+use super::Resources;
+use super::grid::{Geometry, Kernel};
+use super::reduction::Scratch;
+use super::staging::{self, Staging};
+use crate::address::size;
+use crate::error::{Context, Error, Result};
+use crate::libomp;
+use crate::mapping::{Argument, Plan, RowsTransfer, Source, Transfer};
+use crate::observe::{self, Direction, Event};
+use crate::settings::settings;
+
+/// Kernels on the host device may have large arrays of their own, as on the main thread.
+const COMPANION_STACK_BYTES: usize = 64 << 20;
+
+pub struct Lane {
+    resources: Arc<Resources>,
+    pub queue: Box<dyn Queue>,
+    staging: Option<Staging>,
+    scratch: Scratch,
+    arguments: Vec<u64>,
+    /// Whether anything was queued since the last wait.
+    is_busy: bool,
+    companion: Option<rayon_core::ThreadPool>,
+}
+
+fn copy_failure<H>(transfer: &Transfer<H>, way: &str) -> String {
+    let name = transfer.name.expression().unwrap_or_else(|| "data".into());
+    format!("cannot copy {name} ({}) {way} memory", size(transfer.bytes))
+}
+
+/// Puts transfers in order of address, and drops each that another covers.
+fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>) {
+    transfers.sort_unstable_by_key(|transfer| (transfer.device, Reverse(transfer.bytes)));
+    transfers.dedup_by(|next, kept| next.device + next.bytes <= kept.device + kept.bytes);
+}
+
+impl Lane {
+    pub(super) fn new(resources: Arc<Resources>, queue: Box<dyn Queue>) -> Self {
+        Self {
+            resources,
+            queue,
+            staging: None,
+            scratch: Scratch::default(),
+            arguments: Vec::new(),
+            is_busy: false,
+            companion: None,
+        }
+    }
+
+    /// After a failure, lets what was queued end before its memory goes.
+    pub(super) fn abandon(&mut self) {
+        let _ = self.queue.wait();
+    }
+
+    /// The staging buffer with room for this transfer, unless it should go directly.
+    fn staging_for<H>(&mut self, transfer: &Transfer<H>) -> Result<Option<&mut Staging>> {
+        if !self.resources.info.capabilities.prefers_staged_copies {
+            return Ok(None);
+        }
+        if transfer.bytes > staging::SMALL_BYTES {
+            self.staging.iter_mut().for_each(Staging::skip);
+            return Ok(None);
+        }
+        match &self.staging {
+            None => {
+                self.staging = self.resources.pinned.take(staging::BUFFER_BYTES).map(Staging::new);
+            }
+            Some(staging) if !staging.has_room(transfer) => self.wait()?,
+            Some(_) => {}
+        }
+        Ok(self.staging.as_mut())
+    }
+
+    fn send_staged(&mut self) -> Result<()> {
+        let Some(staging) = &mut self.staging else { return Ok(()) };
+        // SAFETY: a plan keeps its memory until it is cleared, after the last wait.
+        unsafe { staging.send(&mut *self.queue) }.context(|| "cannot copy mapped data")
+    }
+
+    /// Queues the plan's uploads. They must stay in the plan until the next wait.
+    pub fn upload(&mut self, plan: &mut Plan) -> Result<()> {
+        if plan.uploads.is_empty() && plan.row_uploads.is_empty() {
+            return Ok(());
+        }
+        put_in_order(&mut plan.uploads);
+        for transfer in &plan.uploads {
+            self.upload_one(transfer)?;
+        }
+        self.send_staged()?;
+        plan.row_uploads.iter().try_for_each(|rows| self.copy_rows(rows, Direction::ToDevice))
+    }
+
+    fn upload_one(&mut self, transfer: &Transfer<Source>) -> Result<()> {
+        let (from, to, bytes) = (transfer.host.start().cast_mut(), transfer.device, transfer.bytes);
+        // SAFETY: the program vouches for its list item, and the plan keeps the device's copy.
+        let copied = unsafe {
+            if let Some(staging) = self.staging_for(transfer)? {
+                staging.add_upload(transfer);
+                Ok(())
+            } else if let Some(crew) = self.resources.bulk.crew_for(&self.resources, from, bytes) {
+                crew.upload(to, from, bytes)
+            } else {
+                self.queue.copy(Place::Device(to), Place::Host(from), bytes)
+            }
+        };
+        self.is_busy = true;
+        copied.context(|| copy_failure(transfer, "to"))
+    }
+
+    /// Ends all that is queued, and the plan's downloads after it.
+    pub fn download_and_wait(&mut self, plan: &mut Plan) -> Result<()> {
+        put_in_order(&mut plan.downloads);
+        for transfer in &plan.downloads {
+            self.download_one(transfer)?;
+        }
+        for rows in &plan.row_downloads {
+            self.copy_rows(rows, Direction::FromDevice)?;
+        }
+        self.wait()?;
+        plan.clear_transfers();
+        Ok(())
+    }
+
+    fn download_one(&mut self, transfer: &Transfer<usize>) -> Result<()> {
+        let (to, from, bytes) = (transfer.host as *mut u8, transfer.device, transfer.bytes);
+        if let Some(staging) = self.staging_for(transfer)? {
+            staging.add_download(transfer);
+            self.is_busy = true;
+            return Ok(());
+        }
+        if self.resources.info.capabilities.prefers_staged_copies {
+            // A copy to pageable memory waits for the kernel anyway, and would be blamed for it.
+            self.wait()?;
+        }
+        self.is_busy = true;
+        // SAFETY: the program vouches for its list item, and the plan keeps the device's copy.
+        let copied = unsafe {
+            match self.resources.bulk.crew_for(&self.resources, to, bytes) {
+                Some(crew) => crew.download(to, from, bytes),
+                None => self.queue.copy(Place::Host(to), Place::Device(from), bytes),
+            }
+        };
+        copied.context(|| copy_failure(transfer, "from"))
+    }
+
+    fn copy_rows(&mut self, rows: &RowsTransfer, direction: Direction) -> Result<()> {
+        let side = |start| RectSide { start, row_pitch: rows.pitch, slice_rows: rows.rows };
+        let (host, device) = (Place::Host(rows.host as *mut u8), Place::Device(rows.device));
+        let (to, from) =
+            if direction == Direction::ToDevice { (device, host) } else { (host, device) };
+        let rect = Rect { row_bytes: rows.row_bytes, rows: rows.rows, slices: 1 };
+        self.is_busy = true;
+        // SAFETY: the rows lie in a mapped block.
+        unsafe { self.queue.copy_rect(side(to), side(from), rect) }.context(|| {
+            format!("cannot update {}", rows.name.expression().unwrap_or_else(|| "data".into()))
+        })
+    }
+
+    pub fn wait(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.is_busy) {
+            return Ok(());
+        }
+        self.send_staged()?;
+        self.queue.wait().context(|| "queued work failed")?;
+        if let Some(staging) = &mut self.staging {
+            // SAFETY: the wait is over, and the program vouches for its list items.
+            unsafe { staging.unpack() };
+        }
+        self.scratch.trim();
+        Ok(())
+    }
+
+    pub fn launch(
+        &mut self,
+        kernel: &Kernel,
+        geometry: &Geometry,
+        arguments: &[Argument],
+        plan: &Plan,
+    ) -> Result<()> {
+        let grid = kernel.grid(geometry, &self.resources)?;
+        let environment = match kernel.reduction_bytes(grid.teams[0]) {
+            0 => DeviceAddress(0),
+            bytes => self.scratch.environment(bytes, &self.resources, &mut *self.queue)?,
+        };
+        self.arguments.clear();
+        self.arguments.push(environment.0);
+        self.arguments.extend(arguments.iter().map(|argument| match *argument {
+            Argument::Literal(value) => value,
+            Argument::Mapped(index) => plan.addresses[index],
+            Argument::Private(index) => plan.private_addresses[index],
+        }));
+        let launch = Launch {
+            kernel: &kernel.handle,
+            teams: grid.teams,
+            threads: grid.threads,
+            shared_bytes: grid.shared_bytes,
+            arguments: &self.arguments,
+        };
+        let (name, execution_mode) = (&*kernel.name, kernel.configuration.execution_mode);
+        observe::emit(self.resources.number, || Event::Launch {
+            name,
+            launch: &launch,
+            execution_mode,
+        });
+
+        self.is_busy = true;
+        let queue = &mut *self.queue;
+        // SAFETY: the compiler made the arguments for this kernel, and `grid` keeps to its limits.
+        let mut start = move || unsafe { queue.launch(&launch) };
+        // To libomp, a kernel called inside a parallel region or a task's helper thread would be
+        // nested in it. A thread that it has not met starts afresh, as a device's initial thread.
+        let started = if self.resources.info.target == Target::Cpu && libomp::omp_get_level() > 0 {
+            companion(&mut self.companion)?.install(start)
+        } else {
+            start()
+        };
+        started.context(|| "the kernel failed")
+    }
+}
+
+fn companion(slot: &mut Option<rayon_core::ThreadPool>) -> Result<&rayon_core::ThreadPool> {
+    if let Some(companion) = slot {
+        return Ok(companion);
+    }
+    let stack_bytes = COMPANION_STACK_BYTES.max(settings().stack_bytes.unwrap_or(0));
+    let builder = rayon_core::ThreadPoolBuilder::new().num_threads(1).stack_size(stack_bytes);
+    let built = builder.thread_name(|_| "ferry-kernel".into()).build();
+    Ok(slot.insert(built.map_err(|cause| {
+        Error::new("cannot start a thread for the kernel").note(cause.to_string())
+    })?))
+}

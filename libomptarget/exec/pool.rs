@@ -1,0 +1,237 @@
+//! Keeps freed device memory for the next construct, since a driver's allocator takes far longer
+//! than a launch, and its `free` waits for the whole device.
+//!
+//! A small allocation is a slot in a chunk of equal slots. A large one, or a chunk, is a *span*
+//! from the driver. Only a bounded amount of spans is kept, and none when memory runs short.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use ferry_plugin_api::{
+    ALLOCATION_ALIGNMENT, Device, DeviceAddress, Error, ErrorKind, MemoryKind, Result,
+};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::mapping::DeviceMemory;
+
+/// A GPU's page: its driver takes this much for any allocation that is not small.
+const CHUNK_BYTES: usize = 2 << 20;
+const LARGEST_SLOT: usize = CHUNK_BYTES / 4;
+const SLOT_SIZES: usize = (LARGEST_SLOT / ALLOCATION_ALIGNMENT).ilog2() as usize + 1;
+
+/// Other libraries on the GPU need memory too.
+const MOST_IDLE_BYTES: u64 = 1 << 30;
+const MOST_IDLE_SPANS: usize = 64;
+
+pub struct Pool {
+    driver: Arc<dyn Device>,
+    /// Anything larger goes straight back to the driver.
+    threshold: usize,
+    idle_limit: usize,
+    state: Mutex<State>,
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    start: DeviceAddress,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct State {
+    /// The oldest first.
+    idle: VecDeque<Span>,
+    idle_bytes: usize,
+    chunks: FxHashMap<DeviceAddress, Chunk>,
+    /// For each size of slot, the chunks that have a free one.
+    with_room: [BTreeSet<DeviceAddress>; SLOT_SIZES],
+}
+
+struct Chunk {
+    span: Span,
+    /// Slots from here on have never been used.
+    untouched: usize,
+    freed: Vec<DeviceAddress>,
+    live: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Slot { chunk: DeviceAddress, size: u8 },
+    Span { bytes: usize },
+    Driver(MemoryKind),
+}
+
+pub struct Allocation {
+    pool: Arc<Pool>,
+    start: DeviceAddress,
+    origin: Origin,
+}
+
+fn slot_bytes(size: u8) -> usize {
+    ALLOCATION_ALIGNMENT << size
+}
+
+impl Pool {
+    pub fn new(driver: Arc<dyn Device>, memory_bytes: u64, threshold: Option<usize>) -> Self {
+        let idle_limit = MOST_IDLE_BYTES.min(memory_bytes / 16) as usize;
+        let threshold = threshold.unwrap_or(usize::MAX).min(idle_limit);
+        Self { driver, threshold, idle_limit, state: Mutex::default() }
+    }
+
+    pub fn allocate(self: &Arc<Self>, kind: MemoryKind, bytes: usize) -> Result<Allocation> {
+        let bytes = bytes.max(1);
+        let (start, origin) = if kind != MemoryKind::Device || bytes > self.threshold {
+            (self.ask_driver(kind, bytes)?, Origin::Driver(kind))
+        } else if bytes > LARGEST_SLOT {
+            let Span { start, bytes } = self.span(bytes)?;
+            (start, Origin::Span { bytes })
+        } else {
+            self.slot(bytes.div_ceil(ALLOCATION_ALIGNMENT).next_power_of_two().ilog2() as u8)?
+        };
+        Ok(Allocation { pool: self.clone(), start, origin })
+    }
+
+    fn slot(&self, size: u8) -> Result<(DeviceAddress, Origin)> {
+        loop {
+            if let Some(slot) = self.state.lock().take_slot(size) {
+                return Ok(slot);
+            }
+            let span = self.span(CHUNK_BYTES)?;
+            let mut state = self.state.lock();
+            state.chunks.insert(span.start, Chunk { span, untouched: 0, freed: vec![], live: 0 });
+            state.with_room[usize::from(size)].insert(span.start);
+        }
+    }
+
+    fn span(&self, bytes: usize) -> Result<Span> {
+        let idle = self.state.lock().take_span(bytes);
+        let fresh = || Ok(Span { start: self.ask_driver(MemoryKind::Device, bytes)?, bytes });
+        idle.map_or_else(fresh, Ok)
+    }
+
+    fn ask_driver(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
+        if bytes > isize::MAX as usize {
+            return Err(Error::new(ErrorKind::OutOfMemory, "no device has that much memory"));
+        }
+        match self.driver.allocate(kind, bytes) {
+            Err(cause) if cause.kind == ErrorKind::OutOfMemory => {
+                self.empty();
+                self.driver.allocate(kind, bytes)
+            }
+            result => result,
+        }
+    }
+
+    /// Gives the driver all that is not in use.
+    fn empty(&self) {
+        self.state.lock().retire_empty_chunks();
+        self.shrink_to(0);
+    }
+
+    fn shrink_to(&self, bytes: usize) {
+        loop {
+            let Some(span) = self.state.lock().take_excess(bytes) else { return };
+            self.give_back(MemoryKind::Device, span.start);
+        }
+    }
+
+    fn give_back(&self, kind: MemoryKind, start: DeviceAddress) {
+        // SAFETY: the driver gave this address, and its `Allocation` is gone. A failure means that
+        // the device has faulted or shut down, which the next construct reports.
+        let _ = unsafe { self.driver.free(kind, start) };
+    }
+}
+
+impl State {
+    fn take_slot(&mut self, size: u8) -> Option<(DeviceAddress, Origin)> {
+        let with_room = &mut self.with_room[usize::from(size)];
+        let &start = with_room.first()?;
+        let chunk = self.chunks.get_mut(&start)?;
+        let slot = chunk.freed.pop().unwrap_or_else(|| {
+            chunk.untouched += 1;
+            start + (chunk.untouched - 1) * slot_bytes(size)
+        });
+        chunk.live += 1;
+        if chunk.live == CHUNK_BYTES / slot_bytes(size) {
+            with_room.remove(&start);
+        }
+        Some((slot, Origin::Slot { chunk: start, size }))
+    }
+
+    /// Says whether a span became idle.
+    fn free_slot(&mut self, slot: DeviceAddress, start: DeviceAddress, size: u8) -> bool {
+        let with_room = &mut self.with_room[usize::from(size)];
+        let chunk = self.chunks.get_mut(&start).expect("a chunk outlives its slots");
+        if chunk.live == CHUNK_BYTES / slot_bytes(size) {
+            with_room.insert(start);
+        }
+        chunk.freed.push(slot);
+        chunk.live -= 1;
+        // The last chunk of a size stays, for the loop that maps and unmaps one array.
+        let retires = chunk.live == 0 && with_room.len() > 1;
+        if retires {
+            with_room.remove(&start);
+            let span = chunk.span;
+            self.chunks.remove(&start);
+            self.keep(span);
+        }
+        retires
+    }
+
+    fn retire_empty_chunks(&mut self) {
+        let empty: Vec<_> = self.chunks.extract_if(|_, chunk| chunk.live == 0).collect();
+        for (start, chunk) in empty {
+            self.with_room.iter_mut().for_each(|chunks| _ = chunks.remove(&start));
+            self.keep(chunk.span);
+        }
+    }
+
+    fn keep(&mut self, span: Span) {
+        self.idle_bytes += span.bytes;
+        self.idle.push_back(span);
+    }
+
+    /// The best fit, if it wastes at most an eighth.
+    fn take_span(&mut self, bytes: usize) -> Option<Span> {
+        let fits = |&(_, span): &(usize, &Span)| (bytes..=bytes + bytes / 8).contains(&span.bytes);
+        let (index, _) = self.idle.iter().enumerate().filter(fits).min_by_key(|it| it.1.bytes)?;
+        self.idle.remove(index).inspect(|span| self.idle_bytes -= span.bytes)
+    }
+
+    fn take_excess(&mut self, limit: usize) -> Option<Span> {
+        if self.idle_bytes <= limit && self.idle.len() <= MOST_IDLE_SPANS {
+            return None;
+        }
+        self.idle.pop_front().inspect(|span| self.idle_bytes -= span.bytes)
+    }
+}
+
+impl DeviceMemory for Allocation {
+    fn address(&self) -> DeviceAddress {
+        self.start
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let Self { pool, start, origin } = &*self;
+        match *origin {
+            Origin::Driver(kind) => return pool.give_back(kind, *start),
+            Origin::Span { bytes } => pool.state.lock().keep(Span { start: *start, bytes }),
+            Origin::Slot { chunk, size } => {
+                if !pool.state.lock().free_slot(*start, chunk, size) {
+                    return;
+                }
+            }
+        }
+        pool.shrink_to(pool.idle_limit);
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.empty();
+    }
+}

@@ -1,0 +1,148 @@
+//! What an image is, and which device it fits. Pure functions of bytes.
+
+mod fit;
+
+use std::fmt;
+
+use ferry_plugin_api::ImageFormat;
+use object::Endianness;
+use object::elf::{ELFMAG, EM_AARCH64, EM_AMDGPU, EM_X86_64, FileHeader64};
+use object::read::elf::FileHeader;
+
+pub use fit::{best_for, rebuild_advice};
+
+const EM_CUDA: u16 = 190;
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
+
+/// The kind of code in an image.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Code {
+    /// A shared object for a CPU, by its ELF machine number.
+    SharedObject {
+        machine: u16,
+    },
+    Cubin(Architecture),
+    Ptx(Architecture),
+    Bitcode,
+    AmdCodeObject,
+    Damaged(String),
+}
+
+/// An NVIDIA architecture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Architecture {
+    pub capability: u32,
+    /// As `sm_90a`: it uses features that no other architecture has.
+    pub exact: bool,
+}
+
+impl Code {
+    pub fn identify(bytes: &[u8]) -> Self {
+        if bytes.starts_with(&ELFMAG) {
+            identify_elf(bytes).unwrap_or_else(|cause| Self::Damaged(cause.to_string()))
+        } else if bytes.starts_with(BITCODE_MAGIC) {
+            Self::Bitcode
+        } else if let Some(architecture) = ptx_target(bytes) {
+            Self::Ptx(architecture)
+        } else {
+            Self::Damaged("it is not ELF, LLVM bitcode or PTX".into())
+        }
+    }
+
+    pub fn format(&self) -> ImageFormat {
+        match self {
+            Self::Ptx(_) => ImageFormat::Ptx,
+            Self::Bitcode => ImageFormat::Bitcode,
+            _ => ImageFormat::Elf,
+        }
+    }
+}
+
+fn identify_elf(bytes: &[u8]) -> object::Result<Code> {
+    let header = FileHeader64::<Endianness>::parse(bytes)?;
+    let endian = header.endian()?;
+    // The section headers come last, so this finds a truncated image.
+    header.section_headers(endian, bytes)?;
+    let flags = header.e_flags(endian);
+    Ok(match header.e_machine(endian) {
+        // CUDA 13 moved the fields, and says so in the ABI version.
+        EM_CUDA if header.e_ident.abi_version < 8 => {
+            Code::Cubin(Architecture { capability: flags & 0xff, exact: flags & 0x800 != 0 })
+        }
+        EM_CUDA => {
+            Code::Cubin(Architecture { capability: flags >> 8 & 0xff, exact: flags & 0x8 != 0 })
+        }
+        EM_AMDGPU => Code::AmdCodeObject,
+        machine => Code::SharedObject { machine },
+    })
+}
+
+/// `.target sm_90` must be the second directive of a PTX module.
+fn ptx_target(bytes: &[u8]) -> Option<Architecture> {
+    let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let directive = lines.filter(|line| line.starts_with(b".")).nth(1)?;
+    let name = str::from_utf8(directive).ok()?.strip_prefix(".target")?.split(',').next()?.trim();
+    let number = name.strip_prefix("sm_")?;
+    let capability = number.trim_end_matches(['a', 'f']).parse().ok()?;
+    Some(Architecture { capability, exact: number.ends_with('a') })
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sm_{}{}", self.capability, if self.exact { "a" } else { "" })
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SharedObject { machine: EM_X86_64 } => f.write_str("an x86-64 host"),
+            Self::SharedObject { machine: EM_AARCH64 } => f.write_str("an AArch64 host"),
+            Self::SharedObject { machine } => write!(f, "ELF machine {machine}"),
+            Self::Cubin(architecture) => architecture.fmt(f),
+            Self::Ptx(architecture) => write!(f, "{architecture} (PTX)"),
+            Self::Bitcode => f.write_str("a GPU (LLVM bitcode)"),
+            Self::AmdCodeObject => f.write_str("an AMD GPU"),
+            Self::Damaged(cause) => write!(f, "no device (a damaged image: {cause})"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn elf_header(machine: u16, abi_version: u8, flags: u32) -> Vec<u8> {
+        let mut header = vec![0; 64];
+        header[..9].copy_from_slice(&[0x7f, b'E', b'L', b'F', 2, 1, 1, 0x33, abi_version]);
+        header[18..20].copy_from_slice(&machine.to_le_bytes());
+        header[48..52].copy_from_slice(&flags.to_le_bytes());
+        header
+    }
+
+    #[test]
+    fn cubins_of_cuda_12_and_13_are_read() {
+        for (abi_version, flags, name) in [
+            (7, 0x005a_055a, "sm_90"),
+            (7, 0x005a_0d5a, "sm_90a"),
+            (8, 0x0600_5a04, "sm_90"),
+            (8, 0x0600_7802, "sm_120"),
+        ] {
+            assert_eq!(Code::identify(&elf_header(EM_CUDA, abi_version, flags)).to_string(), name);
+        }
+    }
+
+    #[test]
+    fn ptx_gives_its_target() {
+        let ptx = b"//\r\n// A comment\r\n\r\n.version 8.4\r\n.target sm_80, debug\r\n";
+        assert_eq!(Code::identify(ptx).to_string(), "sm_80 (PTX)");
+    }
+
+    #[test]
+    fn a_truncated_image_is_damaged() {
+        let header = elf_header(EM_X86_64, 0, 0);
+        for length in 0..header.len() {
+            assert!(matches!(Code::identify(&header[..length]), Code::Damaged(_)), "{length}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Entering a data environment: `target`, `target data` and `target enter data`.
+
+use super::clauses::{Attach, Clauses, Lookup, MapItem, Modifiers, Private};
+use super::errors;
+use super::layout::{self, Allocator, Request};
+use super::plan::{Plan, Reference, Source};
+use super::table::{Attachments, Block, Planned, Storage, Table, Window};
+use crate::address::HostRange;
+use crate::source::{PastSite, Text};
+
+/// Linux maps nothing below this, so such an address is a member of a null pointer.
+const NULL_PAGE_END: usize = 4096;
+
+impl Table {
+    pub fn enter(
+        &mut self,
+        clauses: &Clauses,
+        allocator: &dyn Allocator,
+        plan: &mut Plan,
+    ) -> Planned {
+        plan.requests.clear();
+        for item in &clauses.items {
+            if self.needs_block(item, clauses.unified_memory)? {
+                plan.requests.push(Request::new(item.range, item.base, item.name));
+            }
+        }
+        self.check_pointers(clauses)?;
+
+        merge_overlapping(&mut plan.requests);
+        let block_count = plan.requests.len();
+        let private = |private: &Private| Request::new(private.range, private.base, private.name);
+        plan.requests.extend(clauses.privates.iter().map(private));
+        layout::place(&mut plan.requests, allocator)?;
+
+        // From here on, nothing fails.
+        self.pass += 1;
+        let mut requests = std::mem::take(&mut plan.requests);
+        for request in requests.drain(..block_count) {
+            self.create(request, clauses.construct, plan);
+        }
+        // Attach first, so that the copies know which bytes to go around.
+        for attach in &clauses.attaches {
+            self.attach(attach, plan);
+        }
+        for item in &clauses.items {
+            self.reference(item, plan);
+        }
+        for (private, request) in clauses.privates.iter().zip(requests.drain(..)) {
+            self.privatise(private, request, &clauses.attaches, plan);
+        }
+        plan.requests = requests;
+        plan.addresses.extend(clauses.lookups.iter().map(|&lookup| self.translate(lookup)));
+        Ok(())
+    }
+
+    fn needs_block(&self, item: &MapItem, unified_memory: bool) -> Planned<bool> {
+        let (mut overlaps, mut is_inside) = (0, false);
+        for block in self.blocks.overlapping(item.range) {
+            block.check_usable()?;
+            overlaps += 1;
+            is_inside = block.range.contains(item.range);
+        }
+        match overlaps {
+            // After `map(a[0:10])`, a kernel that names all of `a` gets the part that is there.
+            1 if is_inside || item.has(Modifiers::IMPLICIT) => Ok(false),
+            0 if unified_memory && !item.has(Modifiers::CLOSE) => Ok(false),
+            0 if item.has(Modifiers::PRESENT) => Err(errors::absent(item).into()),
+            0 if item.range.is_empty() => Ok(false),
+            0 if item.range.start < NULL_PAGE_END || item.base == 0 => {
+                Err(errors::null(item).into())
+            }
+            0 => Ok(true),
+            _ => Err(errors::extends(item, self.blocks.overlapping(item.range)).into()),
+        }
+    }
+
+    fn check_pointers(&self, clauses: &Clauses) -> Planned {
+        let pointers = clauses.attaches.iter().map(|attach| HostRange::of_pointer(attach.pointer));
+        let pointees = clauses.attaches.iter().map(|attach| &attach.pointee);
+        let holders = pointers.filter_map(|pointer| self.blocks.holding(pointer));
+        let targets = pointees.chain(&clauses.lookups).filter_map(|&lookup| self.find(lookup));
+        holders.chain(targets).try_for_each(Block::check_usable)
+    }
+
+    fn create(&mut self, request: Request, construct: Text, plan: &mut Plan) {
+        let (memory, device) = request.placed.expect("every request has been placed");
+        let mut block = Block::new(request.range, device, Storage::Mapped(memory));
+        block.base = request.base;
+        block.created_in = self.pass;
+        block.origin = PastSite::new(request.name, construct);
+        block.claim(plan);
+        self.insert(block);
+    }
+
+    fn reference(&mut self, item: &MapItem, plan: &mut Plan) {
+        let mut reference = Reference::None;
+        for block in self.blocks.overlapping_mut(item.range) {
+            let is_new = block.created_in == self.pass;
+            if let Some(count) = block.count_to_move(item, self.pass) {
+                *count += 1;
+            }
+            if item.has(Modifiers::TO) && (is_new || item.has(Modifiers::ALWAYS)) {
+                self.attachments.upload(block.window(plan), item.range, is_new, item.name, plan);
+            }
+            if reference != Reference::ToOldBlock {
+                reference = if is_new { Reference::ToNewBlock } else { Reference::ToOldBlock };
+            }
+        }
+        plan.references.push(reference);
+    }
+
+    /// A pointer that leads to nothing mapped keeps its value: it may be null, or a device address.
+    fn translate(&self, lookup: Lookup) -> u64 {
+        self.find(lookup).map_or(lookup.base as u64, |block| block.translate(lookup.base).0)
+    }
+
+    fn attach(&mut self, attach: &Attach, plan: &mut Plan) {
+        let pointer = HostRange::of_pointer(attach.pointer);
+        let Some(holder) = self.blocks.holding(pointer) else { return };
+        let holder_is_new = holder.created_in == self.pass;
+        let pointee = self.find(attach.pointee);
+        let is_new = holder_is_new || pointee.is_some_and(|block| block.created_in == self.pass);
+        if !(attach.always || is_new) {
+            return;
+        }
+
+        let (value, changed) = match pointee.map(|block| block.translate(attach.pointee.base).0) {
+            Some(value) => (value, self.attachments.0.insert(pointer.start, value) != Some(value)),
+            // As when a Fortran array has been deallocated: the old attachment leads nowhere.
+            None => {
+                let was_attached = self.attachments.0.remove(&pointer.start).is_some();
+                (attach.pointee.base as u64, was_attached || holder_is_new)
+            }
+        };
+        if changed && let Some(holder) = self.blocks.overlapping_mut(pointer).next() {
+            holder.claim(plan);
+            let window = holder.window(plan);
+            let source = Source::Pointer(value);
+            plan.uploads.push(window.transfer(source, pointer, holder_is_new, Text::default()));
+            let rest = HostRange { start: pointer.end, end: pointer.end + attach.trailing_bytes };
+            if !rest.is_empty() {
+                self.attachments.upload(window, rest, holder_is_new, Text::default(), plan);
+            }
+        }
+    }
+
+    /// A lambda is private to the kernel, but what it captured by reference is mapped.
+    fn privatise(&self, private: &Private, request: Request, attaches: &[Attach], plan: &mut Plan) {
+        let (memory, device) = request.placed.expect("every request has been placed");
+        let window = Window { range: private.range, device, allocation: memory.address() };
+        plan.in_use.push(memory);
+        plan.private_addresses.push((device + private.base.wrapping_sub(private.range.start)).0);
+        if private.initialised {
+            let is_inside =
+                |attach: &&Attach| private.range.contains(HostRange::of_pointer(attach.pointer));
+            let captures = attaches.iter().filter(is_inside);
+            let captures = captures.map(|attach| (attach.pointer, self.translate(attach.pointee)));
+            Attachments(captures.collect()).upload(window, private.range, true, private.name, plan);
+        }
+    }
+}
+
+/// `map(s, s.a)`, or `map(p[0:8], q[0:8])` where `q` is `p + 4`, is one block, in whichever order
+/// the items come.
+fn merge_overlapping(requests: &mut Vec<Request>) {
+    // The widest first, since it names the block and its base aligns it.
+    requests.sort_unstable_by_key(|request| (request.range.start, !request.range.end));
+    requests.dedup_by(|next, kept| {
+        let overlaps = next.range.start < kept.range.end;
+        if overlaps {
+            kept.range.end = kept.range.end.max(next.range.end);
+        }
+        overlaps
+    });
+}

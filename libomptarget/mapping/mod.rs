@@ -1,0 +1,30 @@
+//! OpenMP's data rules: turns a construct's [`Clauses`] into a [`Plan`]. Calls no driver.
+//!
+//! - The table holds *blocks*: disjoint ranges of host memory, each with one device copy and one
+//!   pair of reference counts. A list item belongs to the block that holds its address, so struct
+//!   members, array sections and aliases need no cases of their own.
+//! - A construct moves a block's count once, however many of its items lie in the block.
+//! - Planning is all or nothing. It checks first, then allocates, and only then changes the table.
+//! - A plan *claims* the blocks whose bytes it has yet to put right, until it is settled. A
+//!   construct that needs a claimed block waits before it has changed anything, and so holds
+//!   nothing that another could wait for.
+//! - Copies go around attached pointers, so each side keeps its own value.
+
+mod clauses;
+mod enter;
+mod errors;
+mod exit;
+mod fixed;
+mod layout;
+mod plan;
+mod shared;
+mod table;
+mod update;
+
+pub use clauses::{
+    Argument, Attach, Clauses, Dimension, Lookup, MapItem, Modifiers, Private, Strided,
+};
+pub use exit::Leaving;
+pub use layout::{Allocator, DeviceMemory, Memory};
+pub use plan::{Plan, RowsTransfer, Source, Transfer};
+pub use shared::SharedTable;

@@ -1,0 +1,317 @@
+//! The blocks that are present on one device, and the pointers that are attached in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ferry_plugin_api::DeviceAddress;
+
+use super::clauses::{Lookup, MapItem, Modifiers};
+use super::layout::Memory;
+use super::plan::{Plan, Source, Transfer};
+use crate::address::{HostRange, POINTER_BYTES};
+use crate::error::Error;
+use crate::observe::{self, Event};
+use crate::source::{PastSite, Text};
+
+/// Why a construct could not be planned.
+pub enum Obstacle {
+    /// Another construct has claimed a block. Nothing was changed: wait, and try again.
+    Busy,
+    Failed(Error),
+}
+
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub type Planned<T = ()> = Result<T, Obstacle>;
+
+pub enum Storage {
+    /// The only kind whose counts move.
+    Mapped(Memory),
+    /// By `omp_target_associate_ptr`.
+    Associated,
+    /// A `declare target` variable, and the library that it came with.
+    Global(usize),
+    /// The same, but the device lacks it. Only a construct that uses it fails.
+    MissingGlobal(usize, Error),
+}
+
+pub struct Block {
+    pub range: HostRange,
+    pub base: usize,
+    pub device: DeviceAddress,
+    pub storage: Storage,
+    /// The ordinary count, and that of `ompx_hold`.
+    pub counts: [u32; 2],
+    /// The pass that last moved each count.
+    pub moved_in: [u64; 2],
+    pub created_in: u64,
+    pub claimed: bool,
+    pub origin: PastSite,
+}
+
+impl Block {
+    pub fn new(range: HostRange, device: DeviceAddress, storage: Storage) -> Self {
+        Self {
+            range,
+            base: range.start,
+            device,
+            storage,
+            counts: [0; 2],
+            moved_in: [0; 2],
+            created_in: 0,
+            claimed: false,
+            origin: PastSite::default(),
+        }
+    }
+
+    /// `host` may lie outside the block, as the base of a section does.
+    pub fn translate(&self, host: usize) -> DeviceAddress {
+        self.device + host.wrapping_sub(self.range.start)
+    }
+
+    pub fn check_usable(&self) -> Planned {
+        match &self.storage {
+            _ if self.claimed => Err(Obstacle::Busy),
+            Storage::MissingGlobal(_, cause) => Err(cause.clone().into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The count that `item` moves, unless this pass has moved it already or it is infinite.
+    pub fn count_to_move(&mut self, item: &MapItem, pass: u64) -> Option<&mut u32> {
+        let which = usize::from(item.has(Modifiers::HOLD));
+        let first = std::mem::replace(&mut self.moved_in[which], pass) != pass;
+        // A count that has reached the top has lost track, so it stays there.
+        Some(&mut self.counts[which])
+            .filter(|count| first && **count < u32::MAX)
+            .filter(|_| matches!(self.storage, Storage::Mapped(_)))
+    }
+
+    pub fn is_unreferenced(&self) -> bool {
+        matches!(self.storage, Storage::Mapped(_)) && self.counts == [0; 2]
+    }
+
+    pub fn claim(&mut self, plan: &mut Plan) {
+        if !std::mem::replace(&mut self.claimed, true) {
+            plan.claims.push(self.range.start);
+        }
+    }
+
+    /// Also keeps the block's memory alive for the copy, whoever unmaps it meanwhile.
+    pub fn window(&self, plan: &mut Plan) -> Window {
+        plan.oldest_touched = Some(self.created_in.min(plan.oldest_touched.unwrap_or(u64::MAX)));
+        let allocation = match &self.storage {
+            Storage::Mapped(memory) => {
+                if plan.in_use.last().is_none_or(|last| !Memory::ptr_eq(last, memory)) {
+                    plan.in_use.push(memory.clone());
+                }
+                memory.address()
+            }
+            _ => self.device,
+        };
+        Window { range: self.range, device: self.device, allocation }
+    }
+}
+
+/// A range of host memory and its copy on the device.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub range: HostRange,
+    pub device: DeviceAddress,
+    pub allocation: DeviceAddress,
+}
+
+impl Window {
+    pub fn transfer<H>(
+        &self,
+        host: H,
+        part: HostRange,
+        may_bridge: bool,
+        name: Text,
+    ) -> Transfer<H> {
+        let device = self.device + (part.start - self.range.start);
+        Transfer { host, device, bytes: part.len(), allocation: self.allocation, may_bridge, name }
+    }
+}
+
+/// Pointers whose value on the device is not the host's, by their host address.
+#[derive(Default)]
+pub struct Attachments(pub BTreeMap<usize, u64>);
+
+impl Attachments {
+    pub fn within(&self, range: HostRange) -> impl Iterator<Item = (usize, u64)> {
+        let from = range.start.saturating_sub(POINTER_BYTES - 1);
+        self.0.range(from..range.end).map(|(&pointer, &value)| (pointer, value))
+    }
+
+    /// Calls `visit` for each piece of `range` in order, with its value if it is a pointer.
+    fn split(&self, range: HostRange, mut visit: impl FnMut(HostRange, Option<u64>)) {
+        let mut start = range.start;
+        for (pointer, value) in self.within(range) {
+            if start < pointer {
+                visit(HostRange { start, end: pointer }, None);
+            }
+            let pointer = HostRange::of_pointer(pointer);
+            visit(pointer, Some(value));
+            start = pointer.end;
+        }
+        if start < range.end {
+            visit(HostRange { start, end: range.end }, None);
+        }
+    }
+
+    /// Attached pointers are written with the value that they have already, so that the pieces
+    /// around them join into one copy.
+    pub fn upload(
+        &self,
+        window: Window,
+        range: HostRange,
+        is_new: bool,
+        name: Text,
+        plan: &mut Plan,
+    ) {
+        self.split(range.intersection(window.range), |piece, pointer| {
+            let source = pointer.map_or(Source::Host(piece.start), Source::Pointer);
+            if window.range.contains(piece) {
+                plan.uploads.push(window.transfer(source, piece, is_new, name));
+            }
+        });
+    }
+
+    pub fn download(&self, window: Window, range: HostRange, name: Text, plan: &mut Plan) {
+        self.split(range.intersection(window.range), |piece, pointer| {
+            if pointer.is_none() {
+                plan.downloads.push(window.transfer(piece.start, piece, true, name));
+            }
+        });
+    }
+}
+
+/// Disjoint, and keyed by their start.
+#[derive(Default)]
+pub struct Blocks(pub BTreeMap<usize, Block>);
+
+/// An empty range lies in the block that holds its address.
+fn end_of_search(range: HostRange) -> usize {
+    range.end.max(range.start.saturating_add(1))
+}
+
+impl Blocks {
+    /// From the highest address down.
+    pub fn overlapping(&self, range: HostRange) -> impl Iterator<Item = &Block> {
+        let below = self.0.range(..end_of_search(range)).rev().map(|(_, block)| block);
+        below.take_while(move |block| block.range.end > range.start)
+    }
+
+    pub fn overlapping_mut(&mut self, range: HostRange) -> impl Iterator<Item = &mut Block> {
+        let below = self.0.range_mut(..end_of_search(range)).rev().map(|(_, block)| block);
+        below.take_while(move |block| block.range.end > range.start)
+    }
+
+    pub fn holding(&self, range: HostRange) -> Option<&Block> {
+        self.overlapping(range).next().filter(|block| block.range.contains(range))
+    }
+}
+
+#[derive(Default)]
+pub struct Table {
+    pub(super) device_number: usize,
+    pub(super) blocks: Blocks,
+    pub(super) attachments: Attachments,
+    /// `(base, start)` of each block whose base lies before it, as in `map(a[10:5])`.
+    distant_bases: BTreeSet<(usize, usize)>,
+    /// Counts the times that a construct has been entered or left.
+    pub(super) pass: u64,
+    /// Of the blocks created after this pass, only the runtime knows the device address.
+    exposed_in: u64,
+}
+
+impl Table {
+    pub fn new(device_number: usize) -> Self {
+        Self { device_number, ..Self::default() }
+    }
+
+    pub(super) fn insert(&mut self, block: Block) {
+        let Block { range, base, device: address, origin, .. } = block;
+        observe::emit(self.device_number, || Event::Mapped { range, address, origin });
+        if base < range.start {
+            self.distant_bases.insert((base, range.start));
+        }
+        self.blocks.0.insert(range.start, block);
+    }
+
+    pub(super) fn remove(&mut self, start: usize) -> Option<Storage> {
+        let Block { range, base, device: address, origin, storage, .. } =
+            self.blocks.0.remove(&start)?;
+        observe::emit(self.device_number, || Event::Unmapped { range, address, origin });
+        self.distant_bases.remove(&(base, start));
+        self.attachments.0.extract_if(range.start..range.end, |_, _| true).for_each(drop);
+        Some(storage)
+    }
+
+    /// The block that a pointer leads to.
+    ///
+    /// After `map(a[10:5])`, that is this block for a pointer into it, failing that for one just
+    /// past its end, and failing that for one from `a` on: the specification's mapped and extended
+    /// address ranges.
+    pub(super) fn find(&self, lookup: Lookup) -> Option<&Block> {
+        let inside = self.blocks.overlapping(lookup.range).last();
+        if inside.is_some() || !lookup.range.is_empty() {
+            return inside;
+        }
+        let address = lookup.range.start;
+        let just_before = self.blocks.overlapping(HostRange::at(address.checked_sub(1)?)).next();
+        let extended = || {
+            let &(_, start) = self.distant_bases.range(..=(address, usize::MAX)).next_back()?;
+            self.blocks.0.get(&start).filter(|_| address < start)
+        };
+        // `a` itself may be the end of the array next to it, and is surely meant as `a`.
+        extended().filter(|block| block.base == address).or(just_before).or_else(extended)
+    }
+
+    /// Ends a plan's claims, once its copies have landed.
+    pub fn settle(&mut self, plan: &mut Plan) {
+        for start in plan.claims.drain(..) {
+            let Some(block) = self.blocks.0.get_mut(&start) else { continue };
+            block.claimed = false;
+            if block.is_unreferenced()
+                && let Some(Storage::Mapped(memory)) = self.remove(start)
+            {
+                plan.in_use.push(memory);
+            }
+        }
+    }
+
+    /// Call it before a kernel runs, or an address is given out. Either may lead MPI or a library
+    /// to any block that is there, by way of attached pointers, and they read when they like.
+    pub fn expose(&mut self) {
+        self.exposed_in = self.pass;
+    }
+
+    pub fn touches_exposed(&self, plan: &Plan) -> bool {
+        plan.oldest_touched.is_some_and(|pass| pass <= self.exposed_in)
+    }
+
+    /// The device's address for a byte that is present.
+    pub fn device_address(&self, host: usize) -> Planned<Option<DeviceAddress>> {
+        let block = self.blocks.overlapping(HostRange::at(host)).next();
+        block.map(|block| block.check_usable().map(|()| block.translate(host))).transpose()
+    }
+
+    /// A line for each block.
+    pub fn describe(&self) -> Vec<String> {
+        let describe = |block: &Block| {
+            let state = match (&block.storage, block.counts) {
+                (Storage::Mapped(_), [count, holds]) => format!("count {count}, holds {holds}"),
+                (Storage::Associated, _) => "associated".into(),
+                (Storage::Global(_), _) => "declare target".into(),
+                (Storage::MissingGlobal(..), _) => "declare target, missing from the image".into(),
+            };
+            format!("{} at {:?}, {state}  {}", block.range, block.device, block.origin.describe())
+        };
+        self.blocks.0.values().map(describe).collect()
+    }
+}

@@ -1,0 +1,75 @@
+//! `target update`. What is not present is left out, unless the item says `present`.
+
+use super::clauses::{Clauses, Dimension, MapItem, Modifiers, Strided};
+use super::plan::{Plan, RowsTransfer};
+use super::table::{Block, Planned, Table};
+use crate::address::HostRange;
+
+impl Table {
+    pub fn update(&self, clauses: &Clauses, plan: &mut Plan) -> Planned {
+        for item in clauses.items.iter().chain(clauses.strided.iter().map(|strided| &strided.item))
+        {
+            self.blocks.overlapping(item.range).try_for_each(Block::check_usable)?;
+            self.check_present(item, clauses)?;
+        }
+        for item in &clauses.items {
+            self.update_range(item, item.range, plan);
+        }
+        for strided in &clauses.strided {
+            self.update_strided(strided, plan);
+        }
+        Ok(())
+    }
+
+    fn update_range(&self, item: &MapItem, range: HostRange, plan: &mut Plan) {
+        for block in self.blocks.overlapping(range) {
+            let window = block.window(plan);
+            if item.has(Modifiers::TO) {
+                self.attachments.upload(window, range, false, item.name, plan);
+            }
+            if item.has(Modifiers::FROM) {
+                self.attachments.download(window, range, item.name, plan);
+            }
+        }
+    }
+
+    fn update_strided(&self, strided: &Strided, plan: &mut Plan) {
+        let Strided { item, ref dimensions, run_bytes } = *strided;
+        if self.blocks.overlapping(item.range).next().is_none() {
+            return;
+        }
+        let is_plain = self.attachments.within(item.range).next().is_none();
+        match (self.blocks.holding(item.range), dimensions.split_last()) {
+            // One copy for each plane, however many rows it has.
+            (Some(block), Some((rows, outer))) if is_plain && rows.stride >= run_bytes => {
+                block.window(plan);
+                for_each_start(item.range.start, outer, &mut |host| {
+                    let transfer = RowsTransfer {
+                        host,
+                        device: block.translate(host),
+                        row_bytes: run_bytes,
+                        rows: rows.count,
+                        pitch: rows.stride,
+                        name: item.name,
+                    };
+                    if item.has(Modifiers::TO) {
+                        plan.row_uploads.push(transfer);
+                    }
+                    if item.has(Modifiers::FROM) {
+                        plan.row_downloads.push(transfer);
+                    }
+                });
+            }
+            _ => for_each_start(item.range.start, dimensions, &mut |start| {
+                self.update_range(&item, HostRange { start, end: start + run_bytes }, plan);
+            }),
+        }
+    }
+}
+
+fn for_each_start(start: usize, dimensions: &[Dimension], visit: &mut impl FnMut(usize)) {
+    let Some((outer, inner)) = dimensions.split_first() else { return visit(start) };
+    for index in 0..outer.count {
+        for_each_start(start + index * outer.stride, inner, visit);
+    }
+}

@@ -1,0 +1,114 @@
+//! What the compiler tells of the user's source. Read only when there is something to report.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// One of the compiler's strings of fields: `;FILE;FUNCTION;LINE;COLUMN;;` for a construct, and
+/// `;EXPRESSION;FILE;LINE;COLUMN;;` for a list item. Without `-g` it is null or says `unknown`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Text(*const c_char);
+
+// SAFETY: the string is a constant of the program.
+unsafe impl Send for Text {}
+// SAFETY: as above.
+unsafe impl Sync for Text {}
+
+impl Text {
+    /// # Safety
+    /// `text` is null, or a string that lives as long as the library that passed it.
+    pub unsafe fn new(text: *const c_char) -> Self {
+        Self(text)
+    }
+
+    fn fields(&self) -> Option<Cow<'_, str>> {
+        // SAFETY: see `new`. A `Text` is kept past its construct only as a `PastSite`.
+        let text = unsafe { self.0.as_ref().map(|text| CStr::from_ptr(text)) }?.to_string_lossy();
+        (!text.starts_with(";unknown;")).then_some(text)
+    }
+
+    /// The list item as the user wrote it: `grid[0:n]`.
+    pub fn expression(&self) -> Option<String> {
+        self.fields()?.split(';').nth(1).map(String::from)
+    }
+
+    /// The construct's place: `solver.c:88`.
+    pub fn line(&self) -> Option<String> {
+        let fields = self.fields()?;
+        // From the right, since a file's name may hold a semicolon.
+        let mut fields = fields.strip_prefix(';')?.trim_end_matches(';').rsplitn(4, ';').skip(1);
+        let (line, _function, file) = (fields.next()?, fields.next()?, fields.next()?);
+        Some(format!("{file}:{line}"))
+    }
+}
+
+/// The function and line that the compiler writes into a kernel's name, even without `-g`:
+/// `__omp_offloading_DEVICE_INODE_FUNCTION_lLINE`.
+pub fn describe_kernel(name: &str) -> String {
+    let place = || {
+        let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+        let (function, line) = rest.rsplit_once("_l")?;
+        let line: u32 = line.split('_').next()?.parse().ok()?;
+        Some(format!("the target region at line {line} of `{function}`"))
+    };
+    place().unwrap_or_else(|| format!("the kernel `{name}`"))
+}
+
+static UNLOADED_LIBRARIES: AtomicU32 = AtomicU32::new(0);
+
+/// A library takes its strings with it, and nothing says whose a string is.
+pub fn forget_past_sites() {
+    UNLOADED_LIBRARIES.fetch_add(1, Ordering::Release);
+}
+
+/// A list item and its construct, remembered after the construct has returned.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PastSite {
+    item: Text,
+    construct: Text,
+    unloaded_libraries: u32,
+}
+
+impl PastSite {
+    pub fn new(item: Text, construct: Text) -> Self {
+        Self { item, construct, unloaded_libraries: UNLOADED_LIBRARIES.load(Ordering::Acquire) }
+    }
+
+    /// `grid[0:n], from solver.c:41`, or as much of that as is known.
+    pub fn describe(&self) -> String {
+        if self.unloaded_libraries != UNLOADED_LIBRARIES.load(Ordering::Acquire) {
+            return String::new();
+        }
+        let from = self.construct.line().map(|line| format!("from {line}"));
+        self.item.expression().into_iter().chain(from).collect::<Vec<_>>().join(", ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(text: &'static CStr) -> Text {
+        // SAFETY: the string is static.
+        unsafe { Text::new(text.as_ptr()) }
+    }
+
+    #[test]
+    fn a_line_survives_an_odd_file_name() {
+        assert_eq!(text(c";my;dir/a b.c;main;88;1;;").line().unwrap(), "my;dir/a b.c:88");
+    }
+
+    #[test]
+    fn nothing_is_known_without_debug_information() {
+        assert_eq!(text(c";unknown;unknown;0;0;;").line(), None);
+        assert_eq!(Text::default().expression(), None);
+    }
+
+    #[test]
+    fn a_kernel_name_gives_its_function_and_line() {
+        for name in ["__omp_offloading_fe00_51_my_loop_l12", "__omp_offloading_1_2_my_loop_l12_1"] {
+            assert_eq!(describe_kernel(name), "the target region at line 12 of `my_loop`");
+        }
+        assert_eq!(describe_kernel("other"), "the kernel `other`");
+    }
+}

@@ -1,0 +1,166 @@
+//! `ferry cc`, `c++`, `fc` and `flags`.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+
+use crate::cuda_toolkit;
+use crate::installation::{Installation, flag, prepend, setting};
+use crate::targets::{BuildTarget, Targets};
+
+const NVPTX: &str = "nvptx64-nvidia-cuda";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Language {
+    C,
+    #[value(name = "c++")]
+    Cxx,
+    Fortran,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    targets: Targets,
+    /// Passed to the compiler, after Ferry's own
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGS")]
+    rest: Vec<OsString>,
+}
+
+#[derive(clap::Args)]
+pub struct FlagsArguments {
+    #[command(flatten)]
+    targets: Targets,
+    #[arg(long, value_enum, ignore_case = true, default_value = "c")]
+    language: Language,
+    /// Only the flags for compiling with -c
+    #[arg(long)]
+    compile: bool,
+}
+
+#[derive(Default)]
+struct Flags {
+    always: Vec<OsString>,
+    linking: Vec<OsString>,
+    /// flang has no flag for it, and looks for `ptxas` on `PATH`.
+    cuda_programs: Option<PathBuf>,
+}
+
+impl Flags {
+    fn new(language: Language, targets: &[BuildTarget]) -> Result<Self> {
+        let installation = Installation::find()?;
+        let (mut flags, lib) = (Self::default(), installation.lib());
+        let host = format!("{}-pc-linux-gnu", std::env::consts::ARCH);
+        let triple =
+            |target: &BuildTarget| if *target == BuildTarget::Host { &host } else { NVPTX };
+        let mut triples: Vec<_> = targets.iter().map(triple).collect();
+        triples.sort_unstable();
+        triples.dedup();
+        flags.add(["-fopenmp", &format!("-fopenmp-targets={}", triples.join(","))]);
+        flags.add([flag("-I", &installation.include())]);
+        if language != Language::Fortran {
+            // With this, the compiler passes the lines and names that Ferry's messages show.
+            flags.add(["-Xarch_host", "-gline-tables-only"]);
+        }
+        flags.linking.push(flag("-L", &lib));
+        flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
+        flags.linking.push(lib.into());
+
+        for target in targets {
+            if let BuildTarget::Nvidia(name) = target {
+                // flang has no way to say which of several triples an architecture is for.
+                if language != Language::Fortran {
+                    flags.add([format!("-Xopenmp-target={NVPTX}")]);
+                } else if triples.len() > 1 {
+                    bail!("flang cannot build one program for both host and {name}");
+                }
+                flags.add([format!("--offload-arch={name}")]);
+            }
+        }
+        if triples.contains(&NVPTX) {
+            flags.add_nvidia(language, &installation)?;
+        }
+        Ok(flags)
+    }
+
+    fn add(&mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) {
+        self.always.extend(flags.into_iter().map(Into::into));
+    }
+
+    fn add_nvidia(&mut self, language: Language, installation: &Installation) -> Result<()> {
+        let (toolkit, runtime) =
+            (cuda_toolkit::find(installation)?, installation.lib().join(NVPTX));
+        self.linking.extend([format!("-Xoffload-linker-{NVPTX}").into(), flag("-L", &runtime)]);
+        if language == Language::Fortran {
+            self.cuda_programs = toolkit.map(|folder| folder.join("bin"));
+            return Ok(());
+        }
+        // LTO lets the optimiser fold the device runtime into each kernel.
+        self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
+        let per_object = runtime.join("libomptarget-nvptx.bc");
+        self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
+        self.add(toolkit.map(|folder| flag("--cuda-path=", &folder)));
+        Ok(())
+    }
+
+    fn for_step(&self, links: bool) -> impl Iterator<Item = &OsString> {
+        self.always.iter().chain(self.linking.iter().filter(move |_| links))
+    }
+}
+
+fn compiler(language: Language) -> Result<PathBuf> {
+    let (name, package) = match language {
+        Language::C => ("clang", "clang-22"),
+        Language::Cxx => ("clang++", "clang-22"),
+        Language::Fortran => ("flang", "flang-22"),
+    };
+    if let Some(folder) = setting("FERRY_LLVM_BIN") {
+        return Ok(Path::new(&folder).join(name));
+    }
+    which::which(format!("{name}-22")).or_else(|_| which::which(name)).ok().with_context(|| {
+        format!(
+            "{name}-22 is not on PATH. Install it (Debian: {package}), or set FERRY_LLVM_BIN to \
+             the folder of LLVM 22's programs"
+        )
+    })
+}
+
+pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
+    const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
+    let Arguments { targets, rest } = arguments;
+    let flags = Flags::new(language, &targets.resolve())?;
+    // A linker's flag counts as an input, and `ferry cc -v` has none.
+    let has_input = rest.iter().any(|it| it == "-" || !it.as_encoded_bytes().starts_with(b"-"));
+    let links = has_input && !rest.iter().any(|it| STOP_EARLY.iter().any(|stop| it == stop));
+    let mut command = Command::new(compiler(language)?);
+    if language == Language::Fortran {
+        command.args(flags.for_step(links));
+    } else {
+        // Some have no use in some steps, which must not fail a build with -Werror.
+        command.arg("--start-no-unused-arguments").args(flags.for_step(links));
+        command.arg("--end-no-unused-arguments");
+    }
+    if let Some(folder) = flags.cuda_programs {
+        command.env("PATH", prepend("PATH", [folder])?);
+    }
+    command.args(rest);
+    Ok(command)
+}
+
+pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
+    let flags = Flags::new(arguments.language, &arguments.targets.resolve())?;
+    if let Some(folder) = &flags.cuda_programs {
+        eprintln!("ferry: flang also needs {} first on PATH", folder.display());
+    }
+    // Only what a shell would misread is quoted, so that `$(ferry flags)` works as it is.
+    let quote = |flag: &OsString| {
+        let text = flag.to_string_lossy();
+        let is_plain = text.chars().all(|it| it.is_alphanumeric() || "-_=+,./:@".contains(it));
+        if is_plain { Ok(text.into_owned()) } else { shlex::try_quote(&text).map(String::from) }
+    };
+    let words: Vec<_> = flags.for_step(!arguments.compile).map(quote).collect::<Result<_, _>>()?;
+    Ok(writeln!(std::io::stdout(), "{}", words.join(" "))?)
+}

@@ -1,0 +1,63 @@
+//! The `ferry` command.
+
+mod compile;
+mod cuda_toolkit;
+mod devices;
+mod installation;
+mod run;
+mod targets;
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::compile::Language;
+
+/// Builds and runs OpenMP offload programs on Ferry.
+#[derive(Parser)]
+#[command(name = "ferry", version)]
+struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Runs clang with the offload flags filled in
+    Cc(compile::Arguments),
+    /// Runs clang++ with the offload flags filled in
+    #[command(name = "c++")]
+    Cxx(compile::Arguments),
+    /// Runs flang with the offload flags filled in
+    Fc(compile::Arguments),
+    /// Prints those flags, for another build system
+    Flags(compile::FlagsArguments),
+    /// Runs a program on Ferry, also one that was built for LLVM's runtime
+    Run(run::Arguments),
+    /// Lists this machine's devices, and says why a kind is missing
+    Devices(devices::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().action {
+        Action::Cc(arguments) => compile::command(Language::C, arguments).map(become_command),
+        Action::Cxx(arguments) => compile::command(Language::Cxx, arguments).map(become_command),
+        Action::Fc(arguments) => compile::command(Language::Fortran, arguments).map(become_command),
+        Action::Flags(arguments) => compile::print_flags(arguments).map(|()| ExitCode::SUCCESS),
+        Action::Run(arguments) => run::command(arguments).map(become_command),
+        Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("ferry: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+/// The program takes this process over, so its status and its signals are the caller's to see.
+/// If it cannot, the status is the one that a shell gives.
+fn become_command(mut command: Command) -> ExitCode {
+    let cause = command.exec();
+    eprintln!("ferry: cannot run {}: {cause}", command.get_program().display());
+    ExitCode::from(if cause.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
+}

@@ -1,0 +1,33 @@
+//! `ferry run`.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use anyhow::Result;
+use ferry_plugin_registry::PluginKind;
+
+use crate::installation::{Installation, LIBRARY, prepend};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Uses only this kind of device, as FERRY_ON does
+    #[arg(long, value_name = "KIND")]
+    on: Option<PluginKind>,
+    /// The program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    program: Vec<OsString>,
+}
+
+pub fn command(arguments: Arguments) -> Result<Command> {
+    let lib = Installation::find()?.lib();
+    // Preloading beats a DT_RPATH to LLVM's library. But LD_PRELOAD cannot hold a space, so such a
+    // folder is left to the search path.
+    let has_space = lib.as_os_str().as_encoded_bytes().contains(&b' ');
+    let library = if has_space { LIBRARY.into() } else { lib.join(LIBRARY) };
+    let mut command = Command::new(&arguments.program[0]);
+    // libomp goes first, as in a program's own order: it hands some routines on to what follows it.
+    command.env("LD_PRELOAD", prepend("LD_PRELOAD", ["libomp.so.5".into(), library])?);
+    command.env("LD_LIBRARY_PATH", prepend("LD_LIBRARY_PATH", [lib])?);
+    command.envs(arguments.on.map(|kind| ("FERRY_ON", kind.name()))).args(&arguments.program[1..]);
+    Ok(command)
+}

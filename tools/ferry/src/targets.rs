@@ -1,0 +1,58 @@
+//! What `--for` names.
+
+use std::str::FromStr;
+
+use ferry_plugin_registry::PluginKind;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BuildTarget {
+    Host,
+    /// As clang spells it: `sm_90`.
+    Nvidia(String),
+}
+
+impl FromStr for BuildTarget {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_lowercase();
+        if text == "host" {
+            return Ok(Self::Host);
+        }
+        let number = text.strip_prefix("sm").map(|rest| rest.trim_start_matches(['_', '-']));
+        let number = number.filter(|it| it.trim_end_matches(['a', 'f']).parse::<u16>().is_ok());
+        let expected = "expected `host`, or an NVIDIA architecture such as `sm_90`";
+        number.map(|number| Self::Nvidia(format!("sm_{number}"))).ok_or_else(|| expected.into())
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Targets {
+    /// What to build for: host, or architectures such as sm_90 [default: this machine's GPUs, else
+    /// host]
+    #[arg(
+        long = "for",
+        value_name = "TARGET[,TARGET...]",
+        value_delimiter = ',',
+        env = "FERRY_FOR"
+    )]
+    given: Vec<BuildTarget>,
+}
+
+impl Targets {
+    /// Never empty, and with no repeats.
+    pub fn resolve(self) -> Vec<BuildTarget> {
+        let mut targets = Vec::new();
+        for target in if self.given.is_empty() { of_this_machine() } else { self.given } {
+            if !targets.contains(&target) {
+                targets.push(target);
+            }
+        }
+        targets
+    }
+}
+
+fn of_this_machine() -> Vec<BuildTarget> {
+    let Ok(plugin) = PluginKind::Cuda.start() else { return vec![BuildTarget::Host] };
+    plugin.devices().iter().map(|gpu| BuildTarget::Nvidia(gpu.target.to_string())).collect()
+}
