@@ -23,3 +23,8 @@ pub fn llvm_tool(name: &str) -> PathBuf {
         std::env::var_os("FERRY_LLVM_BIN").unwrap_or_else(|| "/usr/lib/llvm-22/bin".into());
     Path::new(&folder).join(name)
 }
+
+/// What set-up downloads.
+pub fn downloads() -> PathBuf {
+    build().join("downloads")
+}

@@ -1,0 +1,20 @@
+# Each target first installs what it needs and the machine lacks. The work is in tools/xtask.
+PREFIX ?= /usr/local
+ARCH ?= sm_90
+XTASK = cargo xtask
+
+.PHONY: build demo test lint install pack-tests clean
+
+build demo test lint:
+	@$(XTASK) $@
+
+# Read from the environment, so that any folder's name stays one word.
+install: export FERRY_DESTINATION = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+install:
+	@$(XTASK) install "$$FERRY_DESTINATION"
+
+pack-tests:
+	@$(XTASK) pack-tests $(ARCH)
+
+clean:
+	rm -rf build target device-rtl/target

@@ -1,0 +1,126 @@
+"""Tells lit how to run one test on one kind of device.
+
+A test's `BUILD:` lines compile and its `RUN:` lines run, so that the two can happen on different
+machines. docs/testing.md has the substitutions and features.
+"""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import lit.formats
+import lit.Test
+import lit.TestRunner as runner
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+STAGE = BUILD / "stage"
+DOWNLOADS = BUILD / "downloads"
+LLVM_BIN = Path(os.environ.get("FERRY_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+SUITE = ROOT / "target/release/ferry-plugin-suite"
+# Programs and libraries that travel in a pack.
+CARRIED = ROOT / "carried"
+
+SECONDS = {"build": 600, "run": 120}
+
+
+class TwoPhaseTest(lit.formats.FileBasedTest):  # type: ignore[misc]
+    def __init__(self, phases: list[str]) -> None:
+        self.phases = phases
+
+    def execute(self, test: Any, _: Any) -> Any:
+        build = runner.IntegratedTestKeywordParser("BUILD:", runner.ParserKind.COMMAND)
+        run = runner.parseIntegratedTestScript(test, additional_parsers=[build])
+        if isinstance(run, lit.Test.Result):
+            return run
+        folder, base = runner.getTempPaths(test)
+        substitutions = runner.getDefaultSubstitutions(test, folder, base)
+        os.makedirs(folder, exist_ok=True)
+        scripts = {"build": build.getValue() or [], "run": run}
+        for phase in self.phases:
+            lines = runner.applySubstitutions(scripts[phase], substitutions)
+            failure = run_script(lines, folder, test.config.environment, SECONDS[phase])
+            if failure is not None:
+                return lit.Test.Result(lit.Test.FAIL, failure)
+        return lit.Test.Result(lit.Test.PASS)
+
+
+def run_script(
+    lines: list[str], folder: str, environment: dict[str, str], seconds: int
+) -> str | None:
+    """Gives the output if a line fails."""
+    # Each line stands in braces, since `set -e` alone lets the left of an `&&` fail.
+    commands = [line.partition(") ")[2] if line.startswith("%dbg") else line for line in lines]
+    script = "".join(f"{{ {command}\n}} || exit\n" for command in commands)
+    with subprocess.Popen(
+        ["bash", "-xo", "pipefail", "-c", script],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        start_new_session=True,
+    ) as shell:
+        try:
+            output = shell.communicate(timeout=seconds)[0]
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)
+            return f"{shell.communicate()[0]}\nStopped after {seconds} seconds."
+    return None if shell.returncode == 0 else f"{output}\nExit status {shell.returncode}."
+
+
+def features(device: str) -> set[str]:
+    found = {device} if device == "host" else {device, "gpu"}
+    for version in (19, 22):
+        if (DOWNLOADS / f"llvm-{version}/runtime.tar.xz").exists():
+            found.add(f"llvm{version}")
+    return found
+
+
+def configure(config: Any, parameters: dict[str, str]) -> None:
+    device, target = parameters["device"], parameters["target"]
+    config.name = device
+    config.suffixes = [".c", ".cpp", ".f90", ".test"]
+    config.excludes = ["Inputs"]
+    config.test_source_root = str(ROOT / "test")
+    config.test_exec_root = str(BUILD / "test" / device)
+    config.test_format = TwoPhaseTest(parameters["phases"].split(","))
+    config.available_features = set(parameters["features"].split(","))
+
+    kept = ("CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "FERRY_LLVM_BIN", "HOME")
+    config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
+    libraries = [str(STAGE / "lib"), str(CARRIED), os.environ.get("LD_LIBRARY_PATH", "")]
+    config.environment.update(
+        PATH=os.pathsep.join([str(CARRIED), str(LLVM_BIN), os.environ["PATH"]]),
+        LD_LIBRARY_PATH=os.pathsep.join(filter(None, libraries)),
+        XDG_CACHE_HOME=str(BUILD / "test/cache"),
+        # No test may pass by falling back to the host.
+        OMP_TARGET_OFFLOAD="mandatory",
+    )
+
+    def quoted(path: Path) -> str:
+        return shlex.quote(str(path))
+
+    ferry = quoted(STAGE / "bin/ferry")
+    words = {
+        "%cc": f"{ferry} cc --for {target} -Wall -Werror",
+        "%cxx": f"{ferry} c++ --for {target} -Wall -Werror",
+        "%fc": f"{ferry} fc --for {target}",
+        "%ferry": ferry,
+        "%device": device,
+        "%for": target,
+        "%root": quoted(ROOT),
+        "%lib": quoted(STAGE / "lib"),
+        "%llvm19": quoted(DOWNLOADS / "llvm-19"),
+        "%llvm22": quoted(DOWNLOADS / "llvm-22"),
+        "%cuda": quoted(DOWNLOADS / "cuda"),
+        "%plugin_suite": quoted(Path(shutil.which(SUITE.name, path=CARRIED) or SUITE)),
+    }
+    config.substitutions.extend(words.items())

@@ -1,0 +1,132 @@
+#!/usr/bin/env python3
+"""Runs the lit tests on each device that this machine has, or packs them for another machine."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+LLVM = Path(os.environ.get("FERRY_LLVM_BIN", "/usr/lib/llvm-22/bin")).parent
+sys.path[:0] = [str(HERE.parent / "carried"), str(LLVM / "utils/lit")]
+sys.dont_write_bytecode = True
+
+import lit  # noqa: E402
+import harness  # noqa: E402
+from harness import BUILD, CARRIED, ROOT, STAGE  # noqa: E402
+
+# It shows that the library and the device are the intended ones, so every run includes it.
+WITNESS = "runtime/runs_on_this_build.c"
+MANIFEST = CARRIED / "manifest.json"
+LIT_HOME = Path(lit.__file__).parent
+
+
+def run_lit(device: str, parameters: dict[str, str], options: Any) -> list[dict[str, Any]]:
+    report = BUILD / "test" / f"{device}.json"
+    report.parent.mkdir(parents=True, exist_ok=True)
+    report.unlink(missing_ok=True)
+    command = [sys.executable, "-Bc", "import lit.main; lit.main.main()", str(HERE), "--verbose"]
+    command += ["--succinct", "--no-progress-bar", "--output", str(report), f"-j{options.jobs}"]
+    command += [f"-D{name}={value}" for name, value in {"device": device, **parameters}.items()]
+    command += ["--filter", "|".join([WITNESS, *options.patterns] if options.patterns else ["."])]
+    subprocess.run(command, env={**os.environ, "PYTHONPATH": str(LIT_HOME.parent)}, check=False)
+    tests: list[dict[str, Any]] = json.loads(report.read_text())["tests"]
+    return [test for test in tests if test["code"] != "EXCLUDED"]
+
+
+def summarise(device: str, tests: list[dict[str, Any]]) -> Counter[str]:
+    outcomes = {"PASS": "passed", "UNSUPPORTED": "skipped", "XFAIL": "skipped"}
+    counts = Counter(outcomes.get(test["code"], "failed") for test in tests)
+    print(f"{device}: ran {counts['passed'] + counts['failed']}, of which {counts['failed']} failed")
+    for test in sorted(tests, key=lambda test: str(test["name"])):
+        name = test["name"].partition(" :: ")[2]
+        if test["code"] == "UNSUPPORTED":
+            print(f"  skipped {name}: {test['output'].strip()}")
+        elif test["code"] != "PASS":
+            print(f"  {test['code']} {name}")
+    if not any(test["name"].endswith(WITNESS) and test["code"] == "PASS" for test in tests):
+        print(f"  {WITNESS} did not pass, so these results may not be this build's")
+        counts["failed"] += 1
+    if len(tests) < 2:
+        print("  no test matches")
+        counts["failed"] += 1
+    return counts
+
+
+def machine() -> tuple[dict[str, str], dict[str, str]]:
+    """The target for each kind of device that is here, and the reason for each that is not."""
+    libraries = [str(CARRIED), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+    environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+    command = [str(STAGE / "bin/ferry"), "devices", "--json"]
+    listed = json.loads(subprocess.check_output(command, env=environment))
+    targets = {device["kind"]: device["target"] for device in reversed(listed["devices"])}
+    return targets, {missing["kind"]: missing["reason"] for missing in listed["unavailable"]}
+
+
+def parameters_for(device: str, target: str, phases: str) -> dict[str, str]:
+    return {"target": target, "phases": phases, "features": ",".join(harness.features(device))}
+
+
+def run_here(options: Any) -> bool:
+    targets, missing = machine()
+    if MANIFEST.exists():
+        plans = {"cuda": {**json.loads(MANIFEST.read_text()), "phases": "run"}}
+    else:
+        plans = {kind: parameters_for(kind, target, "build,run") for kind, target in targets.items()}
+    wanted = options.on.split(",") if options.on else list(plans)
+    results = {kind: run_lit(kind, plans[kind], options) for kind in wanted if kind in targets}
+
+    total: Counter[str] = Counter()
+    for kind, tests in results.items():
+        total += summarise(kind, tests)
+    for kind, reason in missing.items():
+        print(f"{kind}: all tests skipped: {reason}")
+    print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+    return total["failed"] == 0 and bool(results) and len(results) == len(wanted)
+
+
+def shared_libraries(program: Path, names: str) -> list[Path]:
+    listing = subprocess.check_output(["ldd", program], text=True)
+    return [Path(path) for path in re.findall(rf"\b(?:{names})\.so\S* => (\S+)", listing)]
+
+
+def pack(options: Any) -> bool:
+    shutil.rmtree(BUILD / "test/cuda", ignore_errors=True)
+    parameters = parameters_for("cuda", options.pack, "build")
+    if summarise("compiling for cuda", run_lit("cuda", parameters, options))["failed"]:
+        return False
+    tree = BUILD / "ferry-tests"
+    shutil.rmtree(tree, ignore_errors=True)
+    for folder in (HERE, BUILD / "test/cuda", STAGE / "bin", STAGE / "lib"):
+        shutil.copytree(folder, tree / folder.relative_to(ROOT), symlinks=True)
+    carried = tree / CARRIED.name
+    shutil.copytree(LIT_HOME, carried / "lit")
+    programs = [harness.LLVM_BIN / "FileCheck", harness.LLVM_BIN / "not", harness.SUITE]
+    libraries = shared_libraries(programs[0], "libz3|libzstd")
+    for file in programs + libraries + shared_libraries(STAGE / "lib/libomptarget.so", "libomp"):
+        shutil.copy(file, carried)
+    (carried / MANIFEST.name).write_text(json.dumps(parameters))
+    archive = BUILD / f"ferry-tests-{options.pack}.tar.xz"
+    subprocess.run(["tar", "-I", "xz -T0 -3", "-cf", archive, "-C", BUILD, tree.name], check=True)
+    print(f"On the GPU machine: tar xf {archive.name} && {tree.name}/test/run.py")
+    return True
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", help="run only the tests whose paths match")
+    parser.add_argument("--on", metavar="KIND[,KIND]", help="use only these kinds of device")
+    parser.add_argument("--pack", metavar="ARCH", help="compile for this GPU, and make an archive")
+    parser.add_argument("-j", "--jobs", type=int, default=min(8, len(os.sched_getaffinity(0))))
+    options = parser.parse_args()
+    return 0 if (pack if options.pack else run_here)(options) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,81 @@
+//! Builds the tree that is installed.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use crate::{device_rtl, layout};
+
+const SONAME: &str = "libomptarget.so.22.1";
+
+/// One file serves the linker and every compiler, so that they all share one mapping table.
+const OTHER_NAMES: [&str; 4] =
+    ["libomptarget.so", "libomptarget.so.19.1", "libomptarget.so.20.1", "libomptarget.so.21.1"];
+
+pub fn build(shell: &Shell) -> Result<()> {
+    let packages = "-p ferry-runtime -p ferry -p ferry-plugin-suite".split(' ');
+    let target = layout::root().join("target");
+    cmd!(shell, "cargo build --locked --release {packages...} --target-dir {target}")
+        .quiet()
+        .run()?;
+    let (built, stage) = (target.join("release"), layout::stage());
+    let lib = shell.create_dir(stage.join("lib"))?;
+
+    replace(&shell.create_dir(stage.join("bin"))?.join("ferry"), |new| {
+        Ok(shell.copy_file(built.join("ferry"), new)?)
+    })?;
+    let archive = built.join("libferry_runtime.a");
+    replace(&lib.join(SONAME), |new| link_library(shell, &archive, new))?;
+    for name in OTHER_NAMES {
+        symlink(Path::new(SONAME), &lib.join(name))?;
+    }
+    device_rtl::build(&lib)?;
+
+    let include = shell.create_dir(stage.join("include"))?;
+    for header in shell.read_dir("include")? {
+        shell.copy_file(header, &include)?;
+    }
+    let cuda = layout::downloads().join("cuda");
+    if cuda.exists() {
+        symlink(&cuda, &shell.create_dir(stage.join("libexec/ferry"))?.join("cuda"))?;
+    }
+    shell.copy_file("LICENSE", shell.create_dir(stage.join("share/doc/ferry"))?)?;
+    Ok(())
+}
+
+/// A program that is running from `file` goes on with the old one.
+fn replace(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let new = file.with_added_extension(format!("new{}", std::process::id()));
+    write(&new)?;
+    fs::rename(&new, file).with_context(|| format!("cannot replace {}", file.display()))
+}
+
+fn symlink(to: &Path, name: &Path) -> Result<()> {
+    replace(name, |new| Ok(std::os::unix::fs::symlink(to, new)?))
+}
+
+fn link_library(shell: &Shell, archive: &Path, library: &Path) -> Result<()> {
+    // With `nodelete`, closing the last library that offloads does not take away our threads' code.
+    let options = "--gc-sections,--strip-debug,--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now";
+    cmd!(shell, "cc -shared -o {library} -Wl,-soname,{SONAME},{options}")
+        .arg("-Wl,--version-script=libomptarget/exports.map,--whole-archive")
+        .arg(archive)
+        .args(["-Wl,--no-whole-archive", "-l:libomp.so.5", "-lm", "-ldl", "-lpthread"])
+        .arg(format!("-L{}", layout::llvm_tool("../lib").display()))
+        .quiet()
+        .run()?;
+    Ok(())
+}
+
+pub fn install(shell: &Shell, prefix: &Path) -> Result<()> {
+    let stage = layout::stage();
+    shell.create_dir(prefix)?;
+    cmd!(shell, "cp -R --no-dereference --remove-destination {stage}/bin {stage}/lib {stage}/include {stage}/share {prefix}").run()?;
+    // The links there lead into the checkout, which may go.
+    if stage.join("libexec").exists() {
+        cmd!(shell, "cp -R --dereference --remove-destination {stage}/libexec {prefix}").run()?;
+    }
+    Ok(())
+}
