@@ -43,7 +43,8 @@ def run_lit(device: str, parameters: dict[str, str], options: Any) -> list[dict[
 def summarise(device: str, tests: list[dict[str, Any]]) -> Counter[str]:
     outcomes = {"PASS": "passed", "UNSUPPORTED": "skipped", "XFAIL": "skipped"}
     counts = Counter(outcomes.get(test["code"], "failed") for test in tests)
-    print(f"{device}: ran {counts['passed'] + counts['failed']}, of which {counts['failed']} failed")
+    ran = counts["passed"] + counts["failed"]
+    print(f"{device}: ran {ran}, of which {counts['failed']} failed")
     for test in sorted(tests, key=lambda test: str(test["name"])):
         name = test["name"].partition(" :: ")[2]
         if test["code"] == "UNSUPPORTED":
@@ -78,7 +79,7 @@ def run_here(options: Any) -> bool:
     if MANIFEST.exists():
         plans = {"cuda": {**json.loads(MANIFEST.read_text()), "phases": "run"}}
     else:
-        plans = {kind: parameters_for(kind, target, "build,run") for kind, target in targets.items()}
+        plans = {kind: parameters_for(kind, targets[kind], "build,run") for kind in targets}
     wanted = options.on.split(",") if options.on else list(plans)
     results = {kind: run_lit(kind, plans[kind], options) for kind in wanted if kind in targets}
 
