@@ -84,6 +84,30 @@ def features(device: str) -> set[str]:
     return found
 
 
+def cublas() -> Path | None:
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    return next(toolkit.glob("lib64/libcublas.so.*"), None)
+
+
+def other_compilers(device: str, target: str) -> dict[str, str]:
+    """Commands that do not go through `ferry cc`."""
+    lib, cuda = shlex.quote(str(STAGE / "lib")), shlex.quote(str(DOWNLOADS / "cuda"))
+    clang19 = f"{shlex.quote(str(DOWNLOADS / 'llvm-19/clang'))} -fopenmp"
+    nvptx = f"clang -O1 --target=nvptx64-nvidia-cuda -march={target} --cuda-path={cuda} -nostdlib"
+    bare_images = {
+        "host": "clang -O1 -fPIC -shared",
+        "cuda": f"{nvptx} -mllvm --nvptx-lower-global-ctor-dtor",
+    }
+    offload = {
+        "host": f"-fopenmp-targets=x86_64-pc-linux-gnu -nogpulib -Wl,-rpath-link,{lib}",
+        "cuda": f"--offload-arch={target} --cuda-path={cuda}",
+    }
+    return {
+        "%bare_image": bare_images.get(device, ""),
+        "%clang19": f"{clang19} {offload.get(device)} -I{lib}/../include",
+    }
+
+
 def configure(config: Any, parameters: dict[str, str]) -> None:
     device, target = parameters["device"], parameters["target"]
     config.name = device
@@ -92,7 +116,9 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
     config.test_source_root = str(ROOT / "test")
     config.test_exec_root = str(BUILD / "test" / device)
     config.test_format = TwoPhaseTest(parameters["phases"].split(","))
-    config.available_features = set(parameters["features"].split(","))
+    config.available_features = set(parameters["features"].split(",")) | {target}
+    if cublas() or parameters["phases"] == "build":
+        config.available_features.add("cublas")
 
     kept = ("CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "FERRY_LLVM_BIN", "HOME")
     config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
@@ -121,6 +147,7 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
         "%llvm19": quoted(DOWNLOADS / "llvm-19"),
         "%llvm22": quoted(DOWNLOADS / "llvm-22"),
         "%cuda": quoted(DOWNLOADS / "cuda"),
+        "%cublas": quoted(cublas() or Path()),
         "%plugin_suite": quoted(Path(shutil.which(SUITE.name, path=CARRIED) or SUITE)),
     }
-    config.substitutions.extend(words.items())
+    config.substitutions.extend((words | other_compilers(device, target)).items())

@@ -7,6 +7,7 @@ use ferry_plugin_api::{DeviceAddress, MemoryKind};
 use super::{routine, status};
 use crate::address::{HostRange, size};
 use crate::device::{self, Device, Side};
+use crate::entries::REGISTRY;
 use crate::error::{Context, Error, Result};
 use crate::libomp::{self, Dependence};
 use crate::{observe, runtime};
@@ -24,7 +25,11 @@ pub fn host_range(start: usize, bytes: usize) -> Result<HostRange> {
 }
 
 pub fn side(address: usize, number: c_int) -> Result<Side> {
-    Ok(Side { device: runtime::named_device(number.into())?, address })
+    // With unified memory, the device's address for host data is the host's.
+    let holds_it = |device: &&Device| {
+        !REGISTRY.requires_unified_memory() || device.driver().has(DeviceAddress(address as u64), 1)
+    };
+    Ok(Side { device: runtime::named_device(number.into())?.filter(holds_it), address })
 }
 
 fn allocate(name: &str, kind: MemoryKind, bytes: usize, number: c_int) -> usize {

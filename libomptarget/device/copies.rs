@@ -47,7 +47,7 @@ impl Side {
     fn check(self, bytes: usize) -> Result<()> {
         HostRange::new(self.address, bytes)
             .ok_or_else(|| Error::new(format!("a length of {bytes} bytes overflows")))?;
-        self.device.map_or(Ok(()), |device| device.check_bounds(self.on_device(), bytes))
+        self.device.map_or(Ok(()), |device| device.check_range(self.on_device(), bytes))
     }
 
     /// # Safety

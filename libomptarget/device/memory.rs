@@ -35,21 +35,24 @@ impl Device {
         })
     }
 
-    /// Refuses a range that starts in one of the program's allocations and runs past its end.
-    pub(super) fn check_bounds(&self, start: DeviceAddress, bytes: usize) -> Result<()> {
-        let allocations = self.allocations.0.lock();
-        let Some((&first, allocation)) = allocations.range(..=start).next_back() else {
-            return Ok(());
+    /// Refuses a range that is not the device's, or that overruns the allocation that it starts in.
+    pub(super) fn check_range(&self, start: DeviceAddress, bytes: usize) -> Result<()> {
+        let nearest = self
+            .allocations
+            .0
+            .lock()
+            .range(..=start)
+            .next_back()
+            .map(|(&first, it)| (first, (start.0 - first.0) as usize, it.bytes));
+        let what = match nearest.filter(|&(_, offset, whole)| offset < whole) {
+            Some((_, offset, whole)) if bytes <= whole - offset => return Ok(()),
+            Some((first, offset, whole)) => {
+                format!("{bytes} bytes from offset {offset} overrun the {whole} at {first:?}")
+            }
+            None if self.driver().has(start, bytes) => return Ok(()),
+            None => format!("the range of {bytes} bytes at {start:?} is not memory"),
         };
-        let offset = (start.0 - first.0) as usize;
-        if offset >= allocation.bytes || bytes <= allocation.bytes - offset {
-            return Ok(());
-        }
-        let whole = allocation.bytes;
-        Err(Error::new(format!(
-            "{bytes} bytes from offset {offset} overrun the {whole} at {first:?}"
-        ))
-        .on_device(self.number()))
+        Err(Error::new(what).on_device(self.number()))
     }
 
     pub fn is_present(&self, host: usize) -> Result<bool> {
@@ -65,7 +68,7 @@ impl Device {
     }
 
     pub fn associate(&self, range: HostRange, address: DeviceAddress) -> Result<()> {
-        self.check_bounds(address, range.len())?;
+        self.check_range(address, range.len())?;
         self.table.plan(|table| table.associate(range, address))
     }
 

@@ -44,6 +44,12 @@ pub trait Device: Send + Sync {
     /// when the range is pinned or managed, whoever made it so.
     fn shares(&self, start: *const u8, bytes: usize) -> bool;
 
+    /// Whether a copy can use this range as the device's, whoever allocated it. A plugin that cannot
+    /// tell says yes.
+    fn has(&self, _start: DeviceAddress, _bytes: usize) -> bool {
+        true
+    }
+
     /// Whether the driver would pass a copy of this host memory through a pinned buffer of its own.
     fn is_pageable(&self, _start: *const u8) -> bool {
         false

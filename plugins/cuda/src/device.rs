@@ -102,6 +102,11 @@ impl Device for CudaDevice {
             || self.reaches_at_same_address(first) && self.reaches_at_same_address(last)
     }
 
+    fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
+        let ends = [start, start + bytes.saturating_sub(1)];
+        !ends.into_iter().any(|address| self.is_pageable(address.0 as *const u8))
+    }
+
     fn is_pageable(&self, start: *const u8) -> bool {
         let mut memory_type = 0u32;
         let (value, address) = ((&raw mut memory_type).cast(), start as CUdeviceptr);

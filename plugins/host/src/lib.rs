@@ -87,6 +87,14 @@ impl Device for HostDevice {
         true
     }
 
+    fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
+        let slack = start.0 as usize % rustix::param::page_size();
+        // SAFETY: this form of `msync` does nothing, but fails if a page is not mapped.
+        unsafe {
+            libc::msync((start.0 as usize - slack) as *mut _, bytes + slack, libc::MS_ASYNC) == 0
+        }
+    }
+
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         // SAFETY: the caller trusts the image.
         Ok(Box::new(unsafe { module::HostModule::load(image) }?))
