@@ -1,5 +1,8 @@
 //! Plugins, their devices, and the code loaded on them.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use crate::{DeviceAddress, DeviceInfo, MemoryKind, Queue, Result};
 
 /// A started driver.
@@ -11,7 +14,7 @@ pub trait Plugin: Send + Sync {
     fn open(&self, index: usize, options: &DeviceOptions) -> Result<Box<dyn Device>>;
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct DeviceOptions {
     /// The number by which the program knows this device.
     pub number: u32,
@@ -19,6 +22,29 @@ pub struct DeviceOptions {
     pub stack_bytes: Option<usize>,
     /// For the driver's own `malloc` inside kernels.
     pub heap_bytes: Option<usize>,
+    pub jit: JitOptions,
+    pub simulation: SimulationOptions,
+}
+
+/// How bitcode images get compiled.
+#[derive(Clone, Debug, Default)]
+pub struct JitOptions {
+    /// The one folder to take LLVM's tools from. `None` searches for them.
+    pub llvm_folder: Option<PathBuf>,
+    /// `None` keeps nothing.
+    pub cache_folder: Option<PathBuf>,
+    /// The most that the cache's entries may take together. Zero keeps nothing.
+    pub cache_bytes: u64,
+}
+
+/// How a simulated device schedules its threads.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SimulationOptions {
+    /// Picks the order in which threads run. `None` runs them in turn, and teams in parallel.
+    pub seed: Option<u64>,
+    /// How long every thread of a kernel may spin on memory that nothing changes before that
+    /// counts as a deadlock. The host or another kernel might yet change it. `None` is for ever.
+    pub patience: Option<Duration>,
 }
 
 pub trait Device: Send + Sync {

@@ -17,7 +17,8 @@ mod queue;
 
 pub use description::{Capabilities, DeviceInfo, Target};
 pub use device::{
-    Device, DeviceOptions, Global, Image, ImageFormat, Kernel, Module, NativeHandles, Plugin,
+    Device, DeviceOptions, Global, Image, ImageFormat, JitOptions, Kernel, Module, NativeHandles,
+    Plugin, SimulationOptions,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Piece, Place, Rect, RectSide};
