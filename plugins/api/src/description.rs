@@ -9,6 +9,8 @@ pub enum Target {
     Cpu,
     /// An NVIDIA GPU, by its compute capability: 90 for `sm_90`.
     Nvptx { capability: u32 },
+    /// The simulator, which runs bitcode for NVIDIA GPUs.
+    SimulatedNvptx,
 }
 
 /// The name that `ferry cc --for` takes.
@@ -17,6 +19,7 @@ impl fmt::Display for Target {
         match self {
             Self::Cpu => f.write_str("host"),
             Self::Nvptx { capability } => write!(f, "sm_{capability}"),
+            Self::SimulatedNvptx => f.write_str("sim"),
         }
     }
 }

@@ -10,17 +10,19 @@ pub use ferry_plugin_host::DEVICE_COUNT as HOST_DEVICE_COUNT;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PluginKind {
     Cuda,
+    Sim,
     Host,
 }
 
 impl PluginKind {
-    /// In the order that their devices are numbered, so that device 0 is the fastest kind.
-    pub const ALL: [Self; 2] = [Self::Cuda, Self::Host];
+    /// In the order that their devices are numbered, so that device 0 runs a GPU's code if any does.
+    pub const ALL: [Self; 3] = [Self::Cuda, Self::Sim, Self::Host];
 
     /// As `ferry run --on` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cuda => "cuda",
+            Self::Sim => "sim",
             Self::Host => "host",
         }
     }
@@ -28,6 +30,7 @@ impl PluginKind {
     pub fn start(self) -> Result<Box<dyn Plugin>> {
         match self {
             Self::Cuda => ferry_plugin_cuda::start(),
+            Self::Sim => ferry_plugin_sim::start(),
             Self::Host => ferry_plugin_host::start(),
         }
     }

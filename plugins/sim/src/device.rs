@@ -1,0 +1,138 @@
+//! The simulated device.
+
+use std::sync::Arc;
+
+use ferry_plugin_api::{
+    Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Image,
+    ImageFormat, JitOptions, Kernel, MemoryKind, Module, NativeHandles, Queue, Result,
+    SimulationOptions,
+};
+
+use crate::abi::Span;
+use crate::architecture::Architecture;
+use crate::memory::{self, Memory, Origin};
+use crate::module::LoadedModule;
+use crate::queue::ImmediateQueue;
+use crate::retarget;
+
+// The shape of the device does not follow the machine's cores, so a program gets the same grid,
+// and with a seed the same order, on every machine.
+pub const MULTIPROCESSORS: u32 = 8;
+pub const MAX_THREADS_PER_TEAM: u32 = 1024;
+const THREADS_PER_MULTIPROCESSOR: u32 = 1024;
+const TEAMS_PER_MULTIPROCESSOR: u32 = 16;
+
+/// For recursion and for arrays of variable length. Fixed frames are provided for on top.
+const DEFAULT_STACK_BYTES: usize = 64 << 10;
+/// As CUDA's.
+const DEFAULT_HEAP_BYTES: usize = 8 << 20;
+
+pub fn describe(architecture: &Architecture) -> DeviceInfo {
+    DeviceInfo {
+        name: architecture.name.into(),
+        uid: architecture.uid.into(),
+        target: architecture.target,
+        memory_bytes: memory::machine_bytes(),
+        capabilities: Capabilities {
+            warp_size: architecture.warp_size,
+            max_threads_per_team: MAX_THREADS_PER_TEAM,
+            max_teams: i32::MAX as u32,
+            multiprocessors: MULTIPROCESSORS,
+            max_threads_per_multiprocessor: THREADS_PER_MULTIPROCESSOR,
+            clock_frequency: 1_000_000_000,
+            reaches_pageable_memory: true,
+            prefers_staged_copies: false,
+        },
+    }
+}
+
+pub fn teams_per_multiprocessor(threads: u32) -> u32 {
+    (THREADS_PER_MULTIPROCESSOR / threads.max(1)).clamp(1, TEAMS_PER_MULTIPROCESSOR)
+}
+
+/// What a device shares with its modules.
+pub struct Machine {
+    pub architecture: &'static Architecture,
+    pub jit: JitOptions,
+    pub options: SimulationOptions,
+    pub memory: Memory,
+    pub stack_bytes: u64,
+    pub cores: usize,
+    pub started: std::time::Instant,
+}
+
+pub struct SimulatedDevice(Arc<Machine>);
+
+impl SimulatedDevice {
+    pub fn new(architecture: &'static Architecture, options: &DeviceOptions) -> Self {
+        // The CPU's frames are larger than the GPU's, for which the user chose the size.
+        let asked_stack_bytes = options.stack_bytes.unwrap_or(0).saturating_mul(4);
+        Self(Arc::new(Machine {
+            architecture,
+            jit: options.jit.clone(),
+            options: options.simulation,
+            memory: Memory::new(options.heap_bytes.unwrap_or(DEFAULT_HEAP_BYTES) as u64),
+            stack_bytes: asked_stack_bytes.max(DEFAULT_STACK_BYTES) as u64,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
+            started: std::time::Instant::now(),
+        }))
+    }
+}
+
+impl Device for SimulatedDevice {
+    fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
+        let start = self.0.memory.allocate(bytes as u64, Origin::Allocated(kind));
+        start.map(DeviceAddress).ok_or_else(|| {
+            Error::new(ErrorKind::OutOfMemory, format!("the machine has no room for {bytes} bytes"))
+        })
+    }
+
+    unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()> {
+        // SAFETY: the caller says that nothing uses it.
+        let freed = unsafe { self.0.memory.free(address.0, Origin::Allocated(kind)) };
+        freed.then_some(()).ok_or_else(|| {
+            Error::new(ErrorKind::Driver, format!("{address:?} is not an allocation of that kind"))
+        })
+    }
+
+    unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
+        self.0.memory.admit(Span { start: start as u64, bytes: bytes as u64 }, Origin::Pinned);
+        Ok(DeviceAddress(start as u64))
+    }
+
+    unsafe fn unpin(&self, start: *mut u8) -> Result<()> {
+        self.0.memory.withdraw(start as u64);
+        Ok(())
+    }
+
+    fn shares(&self, start: *const u8, bytes: usize) -> bool {
+        use MemoryKind::{Managed, Pinned};
+        self.0.memory.nearest(start as u64).is_some_and(|(span, origin)| {
+            span.holds(start as u64, bytes as u64)
+                && matches!(origin, Origin::Pinned | Origin::Allocated(Pinned | Managed))
+        })
+    }
+
+    unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
+        if image.format != ImageFormat::Bitcode {
+            let message = "the simulator runs only bitcode: build with `ferry cc --for sim`";
+            return Err(Error::new(ErrorKind::BadImage, message));
+        }
+        let machine = &self.0;
+        let object = retarget::shared_object(machine.architecture, &machine.jit, image.bytes)?;
+        // SAFETY: `retarget` made the object, from code that the caller trusts.
+        Ok(Box::new(unsafe { LoadedModule::load(machine, &object, image.uses_host_memory) }?))
+    }
+
+    fn create_queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(ImmediateQueue))
+    }
+
+    fn resident_teams(&self, _kernel: &Kernel, threads: u32, _shared_bytes: u32) -> Result<u32> {
+        Ok(teams_per_multiprocessor(threads))
+    }
+
+    fn native_handles(&self) -> NativeHandles {
+        NativeHandles::default()
+    }
+}

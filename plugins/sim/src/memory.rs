@@ -1,0 +1,111 @@
+//! The memory that kernels may use.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+
+use ferry_plugin_api::{ALLOCATION_ALIGNMENT, MemoryKind};
+use parking_lot::RwLock;
+
+use crate::abi::Span;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Allocated(MemoryKind),
+    /// By `malloc` in a kernel.
+    Heap,
+    /// The program's own memory, pinned.
+    Pinned,
+    Global,
+}
+
+pub struct Memory {
+    heap_limit: u64,
+    limit: u64,
+    state: RwLock<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By their starts.
+    regions: BTreeMap<u64, (Span, Origin)>,
+    heap_bytes: u64,
+    allocated_bytes: u64,
+}
+
+impl State {
+    fn used(&mut self, origin: Origin) -> &mut u64 {
+        if origin == Origin::Heap { &mut self.heap_bytes } else { &mut self.allocated_bytes }
+    }
+}
+
+fn layout(bytes: u64, origin: Origin) -> Option<Layout> {
+    let alignment = if origin == Origin::Heap { 16 } else { ALLOCATION_ALIGNMENT };
+    Layout::from_size_align(bytes as usize, alignment).ok().filter(|layout| layout.size() > 0)
+}
+
+/// The device has as much memory as the machine.
+pub fn machine_bytes() -> u64 {
+    // SAFETY: sysconf has no preconditions.
+    unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES) * libc::sysconf(libc::_SC_PAGESIZE)) as u64 }
+}
+
+impl Memory {
+    pub fn new(heap_limit: u64) -> Self {
+        Self { heap_limit, limit: machine_bytes(), state: RwLock::default() }
+    }
+
+    pub fn allocate(&self, bytes: u64, origin: Origin) -> Option<u64> {
+        let layout = layout(bytes, origin)?;
+        let limit = if origin == Origin::Heap { self.heap_limit } else { self.limit };
+        let mut state = self.state.write();
+        let used = state.used(origin).checked_add(bytes).filter(|&used| used <= limit)?;
+        // SAFETY: the layout's size is not zero.
+        let start = std::ptr::NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr() as u64;
+        *state.used(origin) = used;
+        state.regions.insert(start, (Span { start, bytes }, origin));
+        Some(start)
+    }
+
+    /// Whether [`Memory::allocate`] had given out `start` for this origin.
+    ///
+    /// # Safety
+    /// Nothing uses the memory any more, and `origin` is one that is allocated here.
+    pub unsafe fn free(&self, start: u64, origin: Origin) -> bool {
+        let mut state = self.state.write();
+        let found = state.regions.get(&start).filter(|region| region.1 == origin);
+        let Some(layout) = found.and_then(|(span, _)| layout(span.bytes, origin)) else {
+            return false;
+        };
+        state.regions.remove(&start);
+        *state.used(origin) -= layout.size() as u64;
+        // SAFETY: `allocate` made it with this layout.
+        unsafe { alloc::dealloc(start as *mut u8, layout) };
+        true
+    }
+
+    /// Lets kernels use memory that belongs to someone else.
+    pub fn admit(&self, span: Span, origin: Origin) {
+        self.state.write().regions.insert(span.start, (span, origin));
+    }
+
+    pub fn withdraw(&self, start: u64) {
+        self.state.write().regions.remove(&start);
+    }
+
+    /// The last region that starts at or before `address`. It may end before it too.
+    pub fn nearest(&self, address: u64) -> Option<(Span, Origin)> {
+        self.state.read().regions.range(..=address).next_back().map(|(_, region)| *region)
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        let regions = self.state.get_mut().regions.clone();
+        for (span, origin) in regions.into_values() {
+            if matches!(origin, Origin::Allocated(_) | Origin::Heap) {
+                // SAFETY: the device is gone, and with it all that could use its memory.
+                unsafe { self.free(span.start, origin) };
+            }
+        }
+    }
+}

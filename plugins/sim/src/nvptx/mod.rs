@@ -1,0 +1,97 @@
+//! NVIDIA's GPUs, as the PTX ISA describes them from `sm_70` on.
+
+mod arithmetic;
+mod assembly;
+mod threads;
+
+use ferry_plugin_api::Target;
+
+use crate::abi::Service;
+use crate::architecture::{Architecture, Signature};
+use crate::retarget::support::request;
+
+const WARP_SIZE: u32 = 32;
+
+pub static ARCHITECTURE: Architecture = Architecture {
+    name: "Simulated NVIDIA GPU",
+    uid: "SIM-NVPTX",
+    target: Target::SimulatedNvptx,
+    warp_size: WARP_SIZE,
+    triple: "nvptx64",
+    // The math library's questions about the GPU get their answers, and variadic functions get the
+    // buffer of arguments that the GPU's `va_list` points into.
+    preparation: &[
+        "-passes=nvvm-reflect,expand-variadics,globaldce",
+        "-expand-variadics-override=lowering",
+        "-mcpu=sm_70",
+    ],
+    kernel_convention: "ptx_kernel",
+    shared_address_space: "addrspace(3)",
+    thread_bound,
+    intrinsic_prefix: "llvm.nvvm.",
+    intrinsic,
+    assembly: assembly::translate,
+    driver_function,
+    advice,
+};
+
+fn thread_bound(attributes: &str) -> Option<u32> {
+    let (extents, _) = attributes.split_once("\"nvvm.maxntid\"=\"")?.1.split_once('"')?;
+    extents.split(',').try_fold(1_u32, |product, extent| product.checked_mul(extent.parse().ok()?))
+}
+
+fn intrinsic(name: &str, signature: &Signature<'_>) -> Option<String> {
+    threads::intrinsic(name, signature).or_else(|| arithmetic::intrinsic(name, signature))
+}
+
+fn driver_function(name: &str) -> Option<(Signature<'static>, String)> {
+    let (result, parameters, service): (_, &[_], _) = match name {
+        "vprintf" => ("i32", &["ptr", "ptr"], Service::Print),
+        "malloc" => ("ptr", &["i64"], Service::Allocate),
+        "free" => ("void", &["ptr"], Service::Free),
+        "__assertfail" => ("void", &["ptr", "ptr", "i32", "ptr", "i64"], Service::AssertionFailed),
+        _ => return None,
+    };
+    let signature = Signature { result, parameters: parameters.to_vec() };
+    let arguments = &["%w0", "%w1", "%w2", "%w3"][..parameters.len().min(4)];
+    let body = widen(&signature) + &request("reply", service, arguments) + &give("%reply", result);
+    Some((signature, body))
+}
+
+fn advice(name: &str) -> Option<&'static str> {
+    name.starts_with("__nv_").then_some(
+        "The math library is CUDA's libdevice. Install CUDA's build tools, or name them with \
+         --cuda-path, and build the program again.",
+    )
+}
+
+/// Sets `%w0` and on to the bits of the arguments, as `i64`s.
+fn widen(signature: &Signature<'_>) -> String {
+    let widen = |(n, &kind): (usize, &&str)| match kind {
+        "i64" | "double" => format!("%w{n} = bitcast {kind} %a{n} to i64\n"),
+        "float" => format!("%b{n} = bitcast float %a{n} to i32\n%w{n} = zext i32 %b{n} to i64\n"),
+        _ if kind.starts_with("ptr") => format!("%w{n} = ptrtoint {kind} %a{n} to i64\n"),
+        _ => format!("%w{n} = zext {kind} %a{n} to i64\n"),
+    };
+    signature.parameters.iter().enumerate().map(widen).collect()
+}
+
+/// Sets `%result` to the low bits of an `i64`.
+fn narrow(value: &str, kind: &str) -> String {
+    match kind {
+        "i64" => format!("%result = bitcast i64 {value} to i64\n"),
+        "ptr" => format!("%result = inttoptr i64 {value} to ptr\n"),
+        "float" => {
+            format!("%bits = trunc i64 {value} to i32\n%result = bitcast i32 %bits to float\n")
+        }
+        _ => format!("%result = trunc i64 {value} to {kind}\n"),
+    }
+}
+
+/// Returns the low bits of an `i64`.
+fn give(value: &str, kind: &str) -> String {
+    match kind {
+        "void" => "ret void".into(),
+        _ => format!("{}ret {kind} %result", narrow(value, kind)),
+    }
+}

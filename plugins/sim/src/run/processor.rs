@@ -1,0 +1,259 @@
+//! What a worker's teams take turns on: a context, shared memory and stacks. It answers the
+//! requests that concern one thread alone.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::ptr;
+
+use super::fiber::{self, Fiber, Request, Stack};
+use super::{Grid, print};
+use crate::abi::{Access, Context, Service, Span};
+use crate::memory::Origin;
+use crate::module::Code;
+
+/// What memory holds that nothing has written. It is huge as an integer of any width and as a
+/// float, and is no address, so that using it shows.
+pub const GARBAGE: u8 = 0x7b;
+
+const PAGE_BYTES: u64 = 4096;
+
+/// An address this far past the end of a region is taken for a wrong index into it.
+const OVERRUN_BYTES: u64 = 256;
+
+/// What a thread did wrong, worded to follow "the thread".
+pub type Fault = String;
+
+pub struct Processor<'a> {
+    grid: &'a Grid<'a>,
+    pub code: &'a Code,
+    pub context: Box<Context>,
+    /// Only a seeded run has it.
+    pub random: Option<fastrand::Rng>,
+    shared: Vec<Span>,
+    /// The last to be freed is the first to be used, while it is still in the cache.
+    stacks: Vec<Stack>,
+    /// Under unified memory, the host's pages that are known to exist.
+    host_pages: HashSet<u64>,
+    has_printed: bool,
+}
+
+impl<'a> Processor<'a> {
+    pub fn new(grid: &'a Grid<'a>) -> Self {
+        let code = &*grid.routine.code;
+        let context = Box::new(Context {
+            thread: Cell::default(),
+            team: Cell::default(),
+            threads: grid.shape.threads,
+            teams: grid.shape.teams,
+            dynamic_shared_bytes: grid.shape.shared_bytes,
+            budget: Cell::default(),
+            accesses: Cell::default(),
+            stack: Cell::default(),
+            stack_floor: Cell::default(),
+            frame: Cell::default(),
+            stack_pointer: Cell::default(),
+            request: fiber::request,
+            yielder: Cell::new(ptr::null()),
+            recent: std::array::from_fn(|_| Cell::default()),
+        });
+        let mut addresses = vec![0; code.shared_sizes.len()];
+        // SAFETY: there is room for each shared variable, and the image reads the context only in
+        // this processor's fibers.
+        unsafe { (code.bind)(&*context, addresses.as_mut_ptr()) };
+        let shared = addresses.into_iter().zip(&code.shared_sizes).map(|(start, bytes)| Span {
+            start,
+            bytes: bytes.unwrap_or(grid.shape.shared_bytes.into()),
+        });
+        Self {
+            grid,
+            code,
+            context,
+            random: code.machine.options.seed.map(fastrand::Rng::with_seed),
+            shared: shared.collect(),
+            stacks: Vec::new(),
+            host_pages: HashSet::new(),
+            has_printed: false,
+        }
+    }
+
+    #[inline]
+    pub fn start_fiber(&mut self) -> Result<Fiber, Fault> {
+        let stack = self.stacks.pop().map_or_else(|| self.code.stacks.take(), Ok);
+        let stack = stack.map_err(|error| format!("could not get a stack: {error}"))?;
+        let (entry, arguments) = (self.grid.routine.entry, self.grid.arguments.as_ptr());
+        // SAFETY: the caller of `run` vouches for the arguments, `new` bound the context, and a
+        // worker ends its fibers before its processor.
+        Ok(unsafe { Fiber::new(stack, &self.context, entry, arguments) })
+    }
+
+    #[inline]
+    pub fn end_fiber(&mut self, fiber: Fiber) {
+        self.stacks.push(fiber.into_stack());
+    }
+
+    fn shared_variables(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        // SAFETY: they are this OS thread's, they do not overlap, and no fiber is running.
+        self.shared.iter().map(|span| unsafe {
+            std::slice::from_raw_parts_mut(span.start as *mut u8, span.bytes as usize)
+        })
+    }
+
+    pub fn save_shared(&mut self, saved: &mut Vec<u8>) {
+        saved.clear();
+        self.shared_variables().for_each(|variable| saved.extend_from_slice(variable));
+    }
+
+    /// A team that has saved nothing gets garbage.
+    pub fn restore_shared(&mut self, mut saved: &[u8]) {
+        for variable in self.shared_variables() {
+            match saved.split_off(..variable.len()) {
+                Some(bytes) => variable.copy_from_slice(bytes),
+                None => variable.fill(GARBAGE),
+            }
+        }
+    }
+
+    /// The memory around `address` that the running thread may use.
+    fn region(&mut self, address: u64, bytes: u64) -> Option<Span> {
+        let holds = |span: &Span| span.holds(address, bytes);
+        let mut own = self.shared.iter().copied().chain([self.context.stack.get()]);
+        own.find(holds)
+            .or_else(|| Some(self.code.machine.memory.nearest(address)?.0).filter(holds))
+            .or_else(|| self.host_region(address, bytes))
+    }
+
+    fn host_region(&mut self, address: u64, bytes: u64) -> Option<Span> {
+        let start = address & !(PAGE_BYTES - 1);
+        let end = address.checked_add(bytes)?.checked_next_multiple_of(PAGE_BYTES)?;
+        let exists = self.code.uses_host_memory
+            && ((end - start == PAGE_BYTES && self.host_pages.contains(&start))
+                || pages_exist(start, end - start));
+        exists.then(|| {
+            self.host_pages.insert(start);
+            Span { start, bytes: end - start }
+        })
+    }
+
+    pub fn check_access(&mut self, address: u64, bytes: u64, access: Access) -> Result<(), Fault> {
+        let alignment = u64::from(access.0 & Access::ALIGNMENT) + 1;
+        let recent = self.context.recent[access.slot()].get();
+        let region =
+            if recent.holds(address, bytes) { Some(recent) } else { self.region(address, bytes) };
+        let problem = match region {
+            _ if bytes == 0 => return Ok(()),
+            None => self.describe_stray(address),
+            Some(_) if !address.is_multiple_of(alignment) => {
+                format!("which is not a multiple of {alignment}")
+            }
+            Some(region) => {
+                self.context.recent[access.slot()].set(region);
+                return Ok(());
+            }
+        };
+        let verb = match access.0 & (Access::WRITES | Access::UPDATES) {
+            Access::WRITES => "wrote",
+            Access::UPDATES => "updated",
+            _ => "read",
+        };
+        let unit = if bytes == 1 { "byte" } else { "bytes" };
+        Err(format!("{verb} {bytes} {unit} at {address:#x}, {problem}"))
+    }
+
+    fn describe_stray(&self, address: u64) -> String {
+        let shared = self.shared.iter().map(|&span| (span, "team-shared variable"));
+        let device = self.code.machine.memory.nearest(address).map(|(span, origin)| {
+            (span, if origin == Origin::Global { "global variable" } else { "allocation" })
+        });
+        let overrun = shared
+            .chain(device)
+            .filter(|(span, _)| (span.start..span.end() + OVERRUN_BYTES).contains(&address))
+            .max_by_key(|(span, _)| span.start);
+        match overrun {
+            _ if address < PAGE_BYTES => {
+                "through a null pointer, which is what a pointer to unmapped data may become".into()
+            }
+            Some((Span { start, bytes }, what)) => {
+                format!("past the end of the {what} of {bytes} bytes at {start:#x}")
+            }
+            None if address >> 32 == u64::from_ne_bytes([GARBAGE; 8]) >> 32 => {
+                "through a pointer from team-shared memory that nothing has written".into()
+            }
+            None if self.code.stacks.has(address) => "which is on another thread's stack".into(),
+            None if pages_exist(address & !(PAGE_BYTES - 1), PAGE_BYTES) => {
+                "which is host memory that is not mapped to the device".into()
+            }
+            None => "where there is no memory".into(),
+        }
+    }
+
+    /// Reads for the running thread, with the checks that its own loads have.
+    pub fn read<const N: usize>(&mut self, address: u64) -> Result<[u8; N], Fault> {
+        self.check_access(address, N as u64, Access::new(0, 0, 1))?;
+        // SAFETY: the memory exists.
+        Ok(unsafe { (address as *const [u8; N]).read_volatile() })
+    }
+
+    /// Stops at a zero byte, which it leaves out, or after `limit` bytes.
+    pub fn read_string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
+        let bytes =
+            (0..limit as u64).map(|n| self.read(address.wrapping_add(n)).map(|[byte]| byte));
+        bytes.take_while(|byte| *byte != Ok(0)).collect()
+    }
+
+    pub fn serve(&mut self, Request { service, arguments }: Request) -> Result<u64, Fault> {
+        let [first, second, third, fourth] = arguments;
+        let machine = &self.code.machine;
+        match service {
+            Service::Locate if self.context.stack.get().holds(first, 1) => Ok(2),
+            Service::Locate => Ok(self.shared.iter().any(|span| span.holds(first, 1)).into()),
+            Service::Call if self.code.functions.binary_search(&first).is_ok() => Ok(0),
+            Service::Call => {
+                Err(format!("called {first:#x}, which is not a function on the device"))
+            }
+            Service::Clock => Ok(machine.started.elapsed().as_nanos() as u64),
+            Service::Print => {
+                self.has_printed = true;
+                print::print(self, first, second)
+            }
+            Service::Allocate => Ok(machine.memory.allocate(first, Origin::Heap).unwrap_or(0)),
+            // SAFETY: the kernel says that it has done with the memory.
+            Service::Free if first == 0 || unsafe { machine.memory.free(first, Origin::Heap) } => {
+                self.context.recent.iter().for_each(|recent| recent.set(Span::default()));
+                Ok(0)
+            }
+            Service::Free => Err(format!("freed {first:#x}, which is not in use from malloc")),
+            Service::AssertionFailed => {
+                let mut text = |address| {
+                    let bytes = self.read_string(address, PAGE_BYTES as usize).unwrap_or_default();
+                    String::from_utf8_lossy(&bytes).into_owned()
+                };
+                let (expression, file, function) = (text(first), text(second), text(fourth));
+                Err(format!("failed the assertion `{expression}` at {file}:{third} in {function}"))
+            }
+            Service::Unreachable => {
+                Err("reached code that only undefined behaviour leads to".into())
+            }
+            Service::BadDivision => {
+                Err("divided an integer by zero, or the least integer by -1".into())
+            }
+            Service::StackOverflow => {
+                Err("overflowed its stack, which LIBOMPTARGET_STACK_SIZE can enlarge".into())
+            }
+            _ => Err("trapped".into()),
+        }
+    }
+}
+
+impl Drop for Processor<'_> {
+    fn drop(&mut self) {
+        self.code.stacks.give_back(&mut self.stacks);
+        if self.has_printed {
+            print::flush();
+        }
+    }
+}
+
+fn pages_exist(start: u64, bytes: u64) -> bool {
+    // SAFETY: with MS_ASYNC this only looks for the mappings.
+    unsafe { libc::msync(start as *mut libc::c_void, bytes as usize, libc::MS_ASYNC) == 0 }
+}
