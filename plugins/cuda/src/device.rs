@@ -8,8 +8,8 @@ use cudarc::driver::sys::{
     CUpointer_attribute,
 };
 use ferry_plugin_api::{
-    Device, DeviceAddress, DeviceInfo, DeviceOptions, Image, Kernel, MemoryKind, Module,
-    NativeHandles, Queue, Result,
+    Device, DeviceAddress, DeviceInfo, DeviceOptions, Image, ImageFormat, JitOptions, Kernel,
+    MemoryKind, Module, NativeHandles, Queue, Result, Target,
 };
 
 use crate::context::Context;
@@ -20,6 +20,8 @@ use crate::queue::CudaQueue;
 pub struct CudaDevice {
     context: Arc<Context>,
     reaches_pageable_memory: bool,
+    target: Target,
+    jit: JitOptions,
 }
 
 impl CudaDevice {
@@ -40,7 +42,12 @@ impl CudaDevice {
             }
         }
         let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
-        Ok(Self { context: Arc::new(context), reaches_pageable_memory })
+        Ok(Self {
+            context: Arc::new(context),
+            reaches_pageable_memory,
+            target: info.target,
+            jit: options.jit.clone(),
+        })
     }
 
     fn reaches_at_same_address(&self, address: CUdeviceptr) -> bool {
@@ -119,7 +126,15 @@ impl Device for CudaDevice {
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
-        Ok(Box::new(CudaModule::load(self.context.clone(), image)?))
+        let context = self.context.clone();
+        Ok(Box::new(match image.format {
+            ImageFormat::Elf => CudaModule::load_cubin(context, image.bytes),
+            ImageFormat::Ptx => CudaModule::load_ptx(context, image.bytes),
+            ImageFormat::Bitcode => CudaModule::load_ptx(
+                context,
+                &ferry_jit::to_ptx(&self.jit, image.bytes, self.target)?,
+            ),
+        }?))
     }
 
     fn create_queue(&self) -> Result<Box<dyn Queue>> {

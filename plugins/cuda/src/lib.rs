@@ -1,4 +1,4 @@
-//! Runs cubins and PTX on NVIDIA GPUs, through the driver API.
+//! Runs cubins, PTX and bitcode on NVIDIA GPUs, through the driver API.
 //!
 //! - The driver is opened at run time, and only functions of CUDA 12.0 are needed.
 //! - Each device uses its primary context, so memory and streams can be shared with code that

@@ -4,9 +4,7 @@ use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
-use ferry_plugin_api::{
-    DeviceAddress, Error, ErrorKind, Global, Image, ImageFormat, Kernel, Module, Result,
-};
+use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Global, Kernel, Module, Result};
 
 use crate::context::Context;
 use crate::driver::{Driver, call, query};
@@ -25,21 +23,11 @@ unsafe impl Send for CudaModule {}
 unsafe impl Sync for CudaModule {}
 
 impl CudaModule {
-    pub fn load(context: Arc<Context>, image: &Image<'_>) -> Result<Self> {
-        match image.format {
-            ImageFormat::Elf => {
-                let symbols = lifetime_kernels::symbols_of_cubin(image.bytes)?;
-                Self::load_code(context, image.bytes, symbols)
-            }
-            ImageFormat::Ptx => Self::load_ptx(context, image.bytes),
-            ImageFormat::Bitcode => Err(Error::new(
-                ErrorKind::BadImage,
-                "the image is LLVM bitcode; build without -fopenmp-target-jit",
-            )),
-        }
+    pub fn load_cubin(context: Arc<Context>, cubin: &[u8]) -> Result<Self> {
+        Self::load_code(context, cubin, lifetime_kernels::symbols_of_cubin(cubin)?)
     }
 
-    fn load_ptx(context: Arc<Context>, ptx: &[u8]) -> Result<Self> {
+    pub fn load_ptx(context: Arc<Context>, ptx: &[u8]) -> Result<Self> {
         Self::load_code(context, &[ptx, &[0]].concat(), lifetime_kernels::symbols_of_ptx(ptx))
     }
 
