@@ -1,5 +1,6 @@
 //! What an image is, and which device it fits. Pure functions of bytes.
 
+mod bitcode;
 mod fit;
 
 use std::fmt;
@@ -12,7 +13,6 @@ use object::read::elf::FileHeader;
 pub use fit::{best_for, rebuild_advice};
 
 const EM_CUDA: u16 = 190;
-const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 /// The kind of code in an image.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +23,11 @@ pub enum Code {
     },
     Cubin(Architecture),
     Ptx(Architecture),
-    Bitcode,
+    /// Any GPU can run it, and so can the simulator. The fields say which it was built for.
+    Bitcode {
+        for_gpu: bool,
+        for_simulator: bool,
+    },
     AmdCodeObject,
     Damaged(String),
 }
@@ -40,8 +44,8 @@ impl Code {
     pub fn identify(bytes: &[u8]) -> Self {
         if bytes.starts_with(&ELFMAG) {
             identify_elf(bytes).unwrap_or_else(|cause| Self::Damaged(cause.to_string()))
-        } else if bytes.starts_with(BITCODE_MAGIC) {
-            Self::Bitcode
+        } else if bytes.starts_with(bitcode::MAGIC) {
+            bitcode::identify(bytes)
         } else if let Some(architecture) = ptx_target(bytes) {
             Self::Ptx(architecture)
         } else {
@@ -52,7 +56,7 @@ impl Code {
     pub fn format(&self) -> ImageFormat {
         match self {
             Self::Ptx(_) => ImageFormat::Ptx,
-            Self::Bitcode => ImageFormat::Bitcode,
+            Self::Bitcode { .. } => ImageFormat::Bitcode,
             _ => ImageFormat::Elf,
         }
     }
@@ -101,7 +105,8 @@ impl fmt::Display for Code {
             Self::SharedObject { machine } => write!(f, "ELF machine {machine}"),
             Self::Cubin(architecture) => architecture.fmt(f),
             Self::Ptx(architecture) => write!(f, "{architecture} (PTX)"),
-            Self::Bitcode => f.write_str("a GPU (LLVM bitcode)"),
+            Self::Bitcode { for_gpu: false, .. } => f.write_str("the simulator"),
+            Self::Bitcode { .. } => f.write_str("a GPU (LLVM bitcode)"),
             Self::AmdCodeObject => f.write_str("an AMD GPU"),
             Self::Damaged(cause) => write!(f, "no device (a damaged image: {cause})"),
         }

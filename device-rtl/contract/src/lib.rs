@@ -10,6 +10,12 @@
 pub const RUNTIME_VERSION_SYMBOL: &str = "__ferry_rtl_version";
 pub const RUNTIME_VERSION: u32 = 1;
 
+/// Marks bitcode that was built `--for sim`. Without the second too, it is for the simulator alone.
+/// Each is a `u32` that holds [`MARK_VERSION`].
+pub const FOR_SIMULATOR_SYMBOL: &str = "__ferry_for_sim";
+pub const FOR_GPU_SYMBOL: &str = "__ferry_for_gpu";
+pub const MARK_VERSION: u32 = 1;
+
 /// A [`DeviceEnvironment`]. An image that never reads it may lack it.
 pub const DEVICE_ENVIRONMENT_SYMBOL: &str = "__omp_rtl_device_environment";
 

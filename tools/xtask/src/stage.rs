@@ -4,11 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION};
 use xshell::{Shell, cmd};
 
 use crate::{device_rtl, layout};
 
 const SONAME: &str = "libomptarget.so.22.1";
+const NVPTX: &str = "nvptx64-nvidia-cuda";
 
 /// One file serves the linker and every compiler, so that they all share one mapping table.
 const OTHER_NAMES: [&str; 4] =
@@ -32,6 +34,13 @@ pub fn build(shell: &Shell) -> Result<()> {
         symlink(Path::new(SONAME), &lib.join(name))?;
     }
     device_rtl::build(&lib)?;
+    for (file, symbol) in [("for-sim.bc", FOR_SIMULATOR_SYMBOL), ("for-gpu.bc", FOR_GPU_SYMBOL)] {
+        replace(&lib.join(NVPTX).join(file), |new| write_mark(shell, symbol, new))?;
+    }
+    let flang_lto = shell.create_dir(lib.join("ferry/flang-lto"))?;
+    for name in ["flang", "ptxas"] {
+        symlink(Path::new("../../../bin/ferry"), &flang_lto.join(name))?;
+    }
 
     let include = shell.create_dir(stage.join("include"))?;
     for header in shell.read_dir("include")? {
@@ -54,6 +63,13 @@ fn replace(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
 
 fn symlink(to: &Path, name: &Path) -> Result<()> {
     replace(name, |new| Ok(std::os::unix::fs::symlink(to, new)?))
+}
+
+/// Bitcode with one symbol, which tells the runtime what an image that it is linked into is for.
+fn write_mark(shell: &Shell, symbol: &str, file: &Path) -> Result<()> {
+    let opt = layout::llvm_tool("opt");
+    let module = format!("@{symbol} = weak protected constant i32 {MARK_VERSION}");
+    Ok(cmd!(shell, "{opt} -mtriple={NVPTX} -o {file}").stdin(module).quiet().run()?)
 }
 
 fn link_library(shell: &Shell, archive: &Path, library: &Path) -> Result<()> {
