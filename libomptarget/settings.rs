@@ -1,10 +1,16 @@
 //! Every environment variable that Ferry reads. `docs/settings.md` lists them.
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::time::Duration;
 
+use ferry_plugin_api::{JitOptions, SimulationOptions};
 use ferry_plugin_registry::PluginKind;
 
 use crate::observe;
+
+const DEFAULT_CACHE_BYTES: u64 = 256 << 20;
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Demand {
@@ -28,6 +34,8 @@ pub struct Settings {
     pub pin_mapped_data: Demand,
     pub info: u32,
     pub device_debug: u32,
+    pub jit: JitOptions,
+    pub simulation: SimulationOptions,
 }
 
 pub fn settings() -> &'static Settings {
@@ -44,6 +52,15 @@ pub fn settings() -> &'static Settings {
             .unwrap_or(Demand::Never),
         info: read("LIBOMPTARGET_INFO", bits).unwrap_or(0),
         device_debug: read("LIBOMPTARGET_DEVICE_RTL_DEBUG", bits).unwrap_or(0),
+        jit: JitOptions {
+            llvm_folder: folder("FERRY_LLVM_BIN"),
+            cache_folder: user_caches().map(|caches| caches.join("ferry")),
+            cache_bytes: read("FERRY_CACHE_SIZE", size).unwrap_or(DEFAULT_CACHE_BYTES),
+        },
+        simulation: SimulationOptions {
+            seed: read("FERRY_SIM_SEED", seed),
+            patience: read("FERRY_SIM_PATIENCE", patience).unwrap_or(Some(DEFAULT_PATIENCE)),
+        },
     });
     &SETTINGS
 }
@@ -60,6 +77,17 @@ fn read<T>(variable: &str, parse: impl FnOnce(&str) -> Parsed<T>) -> Option<T> {
     let report =
         |why: &String| observe::warn(format_args!("{variable}={value:?} is ignored: {why}"));
     parse(&text).inspect_err(report).ok()
+}
+
+fn folder(variable: &str) -> Option<PathBuf> {
+    let value = std::env::var_os(variable)?;
+    (!value.as_encoded_bytes().trim_ascii().is_empty()).then(|| value.into())
+}
+
+/// XDG's rule: a relative path does not count.
+fn user_caches() -> Option<PathBuf> {
+    let stated = folder("XDG_CACHE_HOME").filter(|caches| caches.is_absolute());
+    stated.or_else(|| Some(folder("HOME")?.join(".cache")))
 }
 
 fn offload_policy(text: &str) -> Parsed<Demand> {
@@ -108,6 +136,20 @@ fn threshold(text: &str) -> Parsed<usize> {
     if text == "-1" { Ok(usize::MAX) } else { size(text) }
 }
 
+fn seed(text: &str) -> Parsed<u64> {
+    integer(text).ok_or_else(|| "expected a whole number".into())
+}
+
+/// `None` is for ever.
+fn patience(text: &str) -> Parsed<Option<Duration>> {
+    if ["off", "forever", "inf", "-1"].contains(&text) {
+        return Ok(None);
+    }
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    duration.map(Some).ok_or_else(|| "expected a time, such as 30, 500ms or 2min, or off".into())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -125,6 +167,15 @@ mod tests {
             assert!(size::<usize>(text).is_err(), "{text}");
         }
         assert!(size::<u32>("4g").is_err());
+    }
+
+    #[test]
+    fn times_are_read_as_people_type_them() {
+        for text in ["90", "90.0", "90s", "90 s", "1.5min", "1m 30s", "90000ms"] {
+            assert_eq!(patience(text), Ok(Some(Duration::from_secs(90))), "{text}");
+        }
+        assert_eq!(patience("off"), Ok(None));
+        assert!(patience("-2").is_err() && patience("nan").is_err() && patience("soon").is_err());
     }
 
     #[test]

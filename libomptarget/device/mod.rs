@@ -41,6 +41,8 @@ impl Device {
             number: number as u32,
             stack_bytes: settings().stack_bytes,
             heap_bytes: settings().heap_bytes,
+            jit: settings().jit.clone(),
+            simulation: settings().simulation,
         };
         let driver =
             plugin.open(index, &options).context(|| format!("cannot start {}", info.name))?;

@@ -16,7 +16,7 @@ mod staging;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ferry_plugin_api::{Device, DeviceInfo, MemoryKind};
+use ferry_plugin_api::{Device, DeviceInfo, MemoryKind, Target};
 use parking_lot::Mutex;
 
 pub use bulk::remember_processors;
@@ -49,7 +49,10 @@ pub struct Executor {
 
 impl Executor {
     pub fn new(number: usize, info: DeviceInfo, driver: Arc<dyn Device>) -> Self {
-        let pool = pool::Pool::new(driver.clone(), info.memory_bytes, settings().pool_threshold);
+        // The simulator finds an overrun only if it knows where each allocation ends.
+        let unpooled = (info.target == Target::SimulatedNvptx).then_some(0);
+        let threshold = settings().pool_threshold.or(unpooled);
+        let pool = pool::Pool::new(driver.clone(), info.memory_bytes, threshold);
         let resources = Resources {
             number,
             info,

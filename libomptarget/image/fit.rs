@@ -9,11 +9,14 @@ use super::{Architecture, Code};
 const NATIVE_MACHINE: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 
 impl Code {
-    /// Whether it is worth starting that plugin's driver to look for a device.
+    /// Whether that plugin is to look for a device, when the user has not chosen one.
     pub fn may_run_on(&self, plugin: PluginKind) -> bool {
         match plugin {
             PluginKind::Host => self.rank_on(Target::Cpu).is_some(),
-            PluginKind::Cuda => matches!(self, Self::Cubin(_) | Self::Ptx(_) | Self::Bitcode),
+            PluginKind::Cuda => {
+                matches!(self, Self::Cubin(_) | Self::Ptx(_) | Self::Bitcode { for_gpu: true, .. })
+            }
+            PluginKind::Sim => matches!(self, Self::Bitcode { for_simulator: true, .. }),
         }
     }
 
@@ -30,7 +33,7 @@ impl Code {
             (Self::Ptx(built), Target::Nvptx { capability }) if built.precedes(capability) => {
                 Some((1, built.capability))
             }
-            (Self::Bitcode, Target::Nvptx { .. }) => Some((0, 0)),
+            (Self::Bitcode { .. }, Target::Nvptx { .. } | Target::SimulatedNvptx) => Some((0, 0)),
             _ => None,
         }
     }
@@ -52,6 +55,7 @@ pub fn rebuild_advice(target: Target) -> String {
     let flag = match target {
         Target::Cpu => format!("-fopenmp-targets={}-pc-linux-gnu", std::env::consts::ARCH),
         Target::Nvptx { .. } => format!("--offload-arch={target}"),
+        Target::SimulatedNvptx => "-fopenmp-target-jit".into(),
     };
     format!("Rebuild it with `ferry cc --for {target}`, or with clang's {flag}.")
 }

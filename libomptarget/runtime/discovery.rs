@@ -5,13 +5,14 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 
-use ferry_plugin_api::{DeviceInfo, Plugin};
+use ferry_plugin_api::{DeviceInfo, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
 use parking_lot::RwLock;
 
 use crate::device::Device;
 use crate::entries::{Library, REGISTRY};
 use crate::error::{Error, Result};
+use crate::image::Code;
 use crate::once::SlowOnce;
 use crate::settings::{Demand, settings};
 use crate::{image, observe};
@@ -84,13 +85,14 @@ fn catch_up() {
 
 type Started = ferry_plugin_api::Result<Box<dyn Plugin>>;
 
-/// The plugins for which the program has code, started.
+/// The plugin that the user chose, or else those for which the program has code, started.
 fn plugins(libraries: &[Arc<Library>]) -> impl Iterator<Item = (PluginKind, &'static Started)> {
     static PLUGINS: [SlowOnce<Started>; PluginKind::ALL.len()] = [const { SlowOnce::new() }; _];
     let is_wanted = |&(kind, _): &(PluginKind, _)| {
+        let suits =
+            |code: &Code| settings().only_plugin.map_or(code.may_run_on(kind), |only| only == kind);
         settings().offload != Demand::Never
-            && settings().only_plugin.is_none_or(|only| only == kind)
-            && libraries.iter().flat_map(|library| &library.codes).any(|code| code.may_run_on(kind))
+            && libraries.iter().flat_map(|library| &library.codes).any(suits)
     };
     let wanted = PluginKind::ALL.into_iter().zip(&PLUGINS).filter(is_wanted);
     wanted.map(|(kind, plugin)| (kind, plugin.get_or_init(|| kind.start())))
@@ -160,6 +162,9 @@ pub fn why_no_device() -> Vec<String> {
             Ok(plugin) => notes.extend(misfits(&**plugin)),
             Err(cause) => notes.push(format!("{cause}.")),
         }
+    }
+    if libraries.iter().all(|library| library.fits(Target::SimulatedNvptx)) {
+        notes.push("`ferry run --on sim` runs it on the simulator.".into());
     }
     notes
 }
