@@ -8,8 +8,9 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use crate::cuda_toolkit;
+use crate::flang_lto::{self, PTX_FEATURE};
 use crate::installation::{Installation, flag, prepend, setting};
-use crate::targets::{BuildTarget, Targets};
+use crate::targets::{self, BuildTarget, Targets};
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
 
@@ -69,19 +70,17 @@ impl Flags {
         flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
         flags.linking.push(lib.into());
 
-        for target in targets {
-            if let BuildTarget::Nvidia(name) = target {
-                // flang has no way to say which of several triples an architecture is for.
-                if language != Language::Fortran {
-                    flags.add([format!("-Xopenmp-target={NVPTX}")]);
-                } else if triples.len() > 1 {
-                    bail!("flang cannot build one program for both host and {name}");
-                }
-                flags.add([format!("--offload-arch={name}")]);
+        for name in targets::nvidia_architectures(targets) {
+            // flang has no way to say which of several triples an architecture is for.
+            if language != Language::Fortran {
+                flags.add([format!("-Xopenmp-target={NVPTX}")]);
+            } else if triples.len() > 1 {
+                bail!("flang cannot build one program for both host and {name}");
             }
+            flags.add([format!("--offload-arch={name}")]);
         }
         if triples.contains(&NVPTX) {
-            flags.add_nvidia(language, &installation)?;
+            flags.add_nvidia(language, targets, &installation)?;
         }
         Ok(flags)
     }
@@ -90,20 +89,56 @@ impl Flags {
         self.always.extend(flags.into_iter().map(Into::into));
     }
 
-    fn add_nvidia(&mut self, language: Language, installation: &Installation) -> Result<()> {
-        let (toolkit, runtime) =
-            (cuda_toolkit::find(installation)?, installation.lib().join(NVPTX));
-        self.linking.extend([format!("-Xoffload-linker-{NVPTX}").into(), flag("-L", &runtime)]);
-        if language == Language::Fortran {
-            self.cuda_programs = toolkit.map(|folder| folder.join("bin"));
-            return Ok(());
-        }
+    fn tell_nvidia_linker(&mut self, argument: impl Into<OsString>) {
+        self.linking.extend([format!("-Xoffload-linker-{NVPTX}").into(), argument.into()]);
+    }
+
+    fn add_nvidia(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        installation: &Installation,
+    ) -> Result<()> {
+        let runtime = installation.lib().join(NVPTX);
+        self.tell_nvidia_linker(flag("-L", &runtime));
         // LTO lets the optimiser fold the device runtime into each kernel.
-        self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
-        let per_object = runtime.join("libomptarget-nvptx.bc");
-        self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
-        self.add(toolkit.map(|folder| flag("--cuda-path=", &folder)));
+        if language == Language::Fortran {
+            self.add([flag("-B", &installation.lib().join(flang_lto::FOLDER))]);
+        } else {
+            self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
+            let per_object = runtime.join("libomptarget-nvptx.bc");
+            self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
+        }
+
+        let has_sim = targets.contains(&BuildTarget::Sim);
+        let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
+        if has_sim {
+            // It is what -fopenmp-target-jit does, but that also reaches the host device's linker.
+            self.tell_nvidia_linker("--lto-emit-llvm");
+            self.tell_nvidia_linker(runtime.join("for-sim.bc"));
+        }
+        if has_sim && has_gpu {
+            self.tell_nvidia_linker(runtime.join("for-gpu.bc"));
+        }
+        match cuda_toolkit::find(installation)?.map(|toolkit| toolkit.folder) {
+            Some(folder) if language == Language::Fortran => {
+                self.cuda_programs = folder.map(|folder| folder.join("bin"));
+            }
+            Some(folder) => self.add(folder.map(|folder| flag("--cuda-path=", &folder))),
+            None if has_gpu => bail!(cuda_toolkit::MISSING),
+            None => self.do_without_cuda(language),
+        }
         Ok(())
+    }
+
+    /// Bitcode needs nothing of CUDA but its math library.
+    fn do_without_cuda(&mut self, language: Language) {
+        self.tell_nvidia_linker(format!("--plugin-opt=-mattr={PTX_FEATURE}"));
+        if language != Language::Fortran {
+            // The first leaves out the device runtime as well.
+            self.add(["--no-offloadlib", &format!("--cuda-feature={PTX_FEATURE}")]);
+            self.tell_nvidia_linker("-lompdevice");
+        }
     }
 
     fn for_step(&self, links: bool) -> impl Iterator<Item = &OsString> {
@@ -131,7 +166,11 @@ fn compiler(language: Language) -> Result<PathBuf> {
 pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
     let Arguments { targets, rest } = arguments;
-    let flags = Flags::new(language, &targets.resolve())?;
+    let targets = targets.resolve();
+    if targets.contains(&BuildTarget::Sim) && rest.iter().any(|it| it == "-fno-offload-lto") {
+        bail!("the simulator runs bitcode, and -fno-offload-lto would leave none");
+    }
+    let flags = Flags::new(language, &targets)?;
     // A linker's flag counts as an input, and `ferry cc -v` has none.
     let has_input = rest.iter().any(|it| it == "-" || !it.as_encoded_bytes().starts_with(b"-"));
     let links = has_input && !rest.iter().any(|it| STOP_EARLY.iter().any(|stop| it == stop));

@@ -6,8 +6,15 @@ use anyhow::{Result, ensure};
 
 use crate::installation::{Installation, setting};
 
-/// `None` if there is one that the compiler finds by itself.
-pub fn find(installation: &Installation) -> Result<Option<PathBuf>> {
+pub const MISSING: &str = "building for an NVIDIA GPU needs CUDA's ptxas, nvlink and libdevice, \
+    and none were found. Set CUDA_HOME to a CUDA toolkit, or put its bin folder on PATH";
+
+pub struct Toolkit {
+    /// `None` if the compiler finds it by itself.
+    pub folder: Option<PathBuf>,
+}
+
+pub fn find(installation: &Installation) -> Result<Option<Toolkit>> {
     let has_tools = |folder: &Path| folder.join("bin/ptxas").exists();
     for variable in ["CUDA_HOME", "CUDA_PATH"] {
         if let Some(folder) = setting(variable).map(PathBuf::from) {
@@ -16,17 +23,12 @@ pub fn find(installation: &Installation) -> Result<Option<PathBuf>> {
                 "{variable} is {}, which has no bin/ptxas",
                 folder.display()
             );
-            return Ok(Some(folder));
+            return Ok(Some(Toolkit { folder: Some(folder) }));
         }
     }
     if which::which("ptxas").is_ok() || has_tools(Path::new("/usr/local/cuda")) {
-        return Ok(None);
+        return Ok(Some(Toolkit { folder: None }));
     }
     let from_setup = installation.libexec().join("cuda");
-    ensure!(
-        has_tools(&from_setup),
-        "building for an NVIDIA GPU needs CUDA's ptxas, nvlink and libdevice, and none were found. \
-         Set CUDA_HOME to a CUDA toolkit, or put its bin folder on PATH"
-    );
-    Ok(Some(from_setup))
+    Ok(has_tools(&from_setup).then_some(Toolkit { folder: Some(from_setup) }))
 }

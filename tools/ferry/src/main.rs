@@ -3,13 +3,16 @@
 mod compile;
 mod cuda_toolkit;
 mod devices;
+mod flang_lto;
 mod installation;
 mod run;
 mod targets;
 
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
+use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::compile::Language;
@@ -40,18 +43,23 @@ enum Action {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().action {
+    let called_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let outcome = called_as.file_name().and_then(flang_lto::stand_in_for).unwrap_or_else(act);
+    outcome.unwrap_or_else(|error| {
+        eprintln!("ferry: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn act() -> Result<ExitCode> {
+    match Arguments::parse().action {
         Action::Cc(arguments) => compile::command(Language::C, arguments).map(become_command),
         Action::Cxx(arguments) => compile::command(Language::Cxx, arguments).map(become_command),
         Action::Fc(arguments) => compile::command(Language::Fortran, arguments).map(become_command),
         Action::Flags(arguments) => compile::print_flags(arguments).map(|()| ExitCode::SUCCESS),
         Action::Run(arguments) => run::command(arguments).map(become_command),
         Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
-    };
-    outcome.unwrap_or_else(|error| {
-        eprintln!("ferry: {error:#}");
-        ExitCode::FAILURE
-    })
+    }
 }
 
 /// The program takes this process over, so its status and its signals are the caller's to see.

@@ -7,6 +7,7 @@ use ferry_plugin_registry::PluginKind;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BuildTarget {
     Host,
+    Sim,
     /// As clang spells it: `sm_90`.
     Nvidia(String),
 }
@@ -16,20 +17,39 @@ impl FromStr for BuildTarget {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
-        if text == "host" {
-            return Ok(Self::Host);
+        match &*text {
+            "host" => return Ok(Self::Host),
+            "sim" => return Ok(Self::Sim),
+            _ => {}
         }
         let number = text.strip_prefix("sm").map(|rest| rest.trim_start_matches(['_', '-']));
         let number = number.filter(|it| it.trim_end_matches(['a', 'f']).parse::<u16>().is_ok());
-        let expected = "expected `host`, or an NVIDIA architecture such as `sm_90`";
+        let expected = "expected `host`, `sim`, or an NVIDIA architecture such as `sm_90`";
         number.map(|number| Self::Nvidia(format!("sm_{number}"))).ok_or_else(|| expected.into())
     }
 }
 
+/// The oldest whose lanes make progress independently, as the device runtime needs.
+const SIMULATED_ARCHITECTURE: &str = "sm_70";
+
+/// The NVIDIA architectures to compile for. With the simulator there is one image, of bitcode,
+/// which serves every later GPU too.
+pub fn nvidia_architectures(targets: &[BuildTarget]) -> Vec<&str> {
+    let named = targets.iter().filter_map(|target| match target {
+        BuildTarget::Nvidia(name) => Some(name.as_str()),
+        _ => None,
+    });
+    if !targets.contains(&BuildTarget::Sim) {
+        return named.collect();
+    }
+    let oldest = named.min_by_key(|name| (name.matches(char::is_numeric).count(), *name));
+    vec![oldest.unwrap_or(SIMULATED_ARCHITECTURE)]
+}
+
 #[derive(clap::Args)]
 pub struct Targets {
-    /// What to build for: host, or architectures such as sm_90 [default: this machine's GPUs, else
-    /// host]
+    /// What to build for: host, sim, or architectures such as sm_90 [default: this machine's GPUs,
+    /// else host]
     #[arg(
         long = "for",
         value_name = "TARGET[,TARGET...]",

@@ -1,0 +1,51 @@
+//! Gives flang the link-time optimisation of GPU code that it has no option for.
+//!
+//! For an NVIDIA GPU, flang's driver runs `flang -fc1 -S` and then `ptxas` on each file. It looks
+//! for both in a `-B` folder first, where they are this program. They leave bitcode in the object,
+//! as clang's `-foffload-lto` does, and LLVM's linker knows what to do with that.
+
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use crate::become_command;
+
+/// The `-B` folder, under the installation's `lib`.
+pub const FOLDER: &str = "ferry/flang-lto";
+
+/// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
+pub const PTX_FEATURE: &str = "+ptx80";
+
+/// Does the work of the program called `name`, if it is one of the two.
+pub fn stand_in_for(name: &OsStr) -> Option<Result<ExitCode>> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match name.to_str()? {
+        "flang" => Some(Ok(become_command(front_end(arguments)))),
+        "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
+        _ => None,
+    }
+}
+
+fn front_end(mut arguments: Vec<OsString>) -> Command {
+    let is_for_gpu = arguments.array_windows().any(|[option, value]| {
+        option == "-triple" && value.as_encoded_bytes().starts_with(b"nvptx")
+    });
+    if is_for_gpu && let Some(action) = arguments.iter().position(|it| it == "-S") {
+        let bitcode = ["-emit-llvm-bc", "-flto=full", "-target-feature", PTX_FEATURE];
+        arguments.splice(action..=action, bitcode.map(OsString::from));
+    }
+    // The driver, which started this process, is also the front end.
+    let mut command = Command::new(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+    command.args(arguments);
+    command
+}
+
+fn keep_bitcode(arguments: &[OsString]) -> Result<()> {
+    let [_, object, bitcode] = arguments
+        .array_windows()
+        .find(|[option, _, _]| option == "--output-file")
+        .context("this `ptxas` is only for flang's driver to call")?;
+    std::fs::copy(bitcode, object).with_context(|| format!("cannot write {}", object.display()))?;
+    Ok(())
+}
