@@ -85,6 +85,13 @@ impl Component {
         ((self.kind.bits() >> 48) as usize).checked_sub(1)
     }
 
+    /// The compiler passes only `to` and `from` down to a mapper's parts. The rest applies too.
+    fn inheriting(mut self, whole: MapType) -> Self {
+        self.kind |= whole & (MapType::ALWAYS | MapType::DELETE | MapType::HOLD);
+        self.kind |= whole & if self.size > 0 { MapType::PRESENT } else { MapType::empty() };
+        self
+    }
+
     fn range_from(&self, start: usize) -> Result<HostRange> {
         let range = usize::try_from(self.size).ok().and_then(|size| HostRange::new(start, size));
         range.ok_or_else(|| {
@@ -216,7 +223,7 @@ impl Decoder<'_> {
                 if let Some(mapper) = mapper.filter(|_| size > 0) {
                     let mut parts = Vec::new();
                     mapper(&mut parts, base, start, size, kind, name);
-                    parts.iter().try_for_each(|part| self.map(part))?;
+                    parts.into_iter().try_for_each(|part| self.map(&part.inheriting(kind)))?;
                 } else {
                     self.map(component)?;
                 }

@@ -13,8 +13,8 @@ int main(int argc, char **argv) {
   int on_host = 1;
 #pragma omp target map(from : on_host)
   on_host = omp_is_initial_device();
-  printf("on the host: %d\n", on_host);
-  // CHECK: on the host: 0
+  printf("is initial %d\n", on_host);
+  // CHECK: is initial 0
 
   char line[4096], *expected = realpath(argv[1], NULL);
   int ours = 0, others = 0;
