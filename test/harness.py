@@ -96,7 +96,7 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
     nvptx = f"clang -O1 --target=nvptx64-nvidia-cuda -march={target} --cuda-path={cuda} -nostdlib"
     bare_images = {
         "host": "clang -O1 -fPIC -shared",
-        "cuda": f"{nvptx} -mllvm --nvptx-lower-global-ctor-dtor",
+        "cuda": nvptx,
     }
     offload = {
         "host": f"-fopenmp-targets=x86_64-pc-linux-gnu -nogpulib -Wl,-rpath-link,{lib}",

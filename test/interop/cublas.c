@@ -18,7 +18,7 @@ int main(int argc, char **argv) {
       dlsym(library, "cublasDaxpy_v2");
 
   double *x = malloc(COUNT * sizeof *x), *y = malloc(COUNT * sizeof *y), two = 2, sum = 0;
-  omp_interop_t object;
+  omp_interop_t object = omp_interop_none;
 #pragma omp target data map(alloc : x[0 : COUNT], y[0 : COUNT])
   {
     EXPECT(create(&blas) == 0);

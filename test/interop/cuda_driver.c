@@ -15,7 +15,7 @@ static void the_callers_context_stays_current(void) {
   void *own, *current, *primary;
   int x = 1;
   CALL(cuCtxCreate_v2, &own, 0, 0);
-  omp_interop_t object;
+  omp_interop_t object = omp_interop_none;
 #pragma omp interop init(target : object)
 #pragma omp target map(tofrom : x)
   x++;

@@ -3,9 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Write;
-use std::os::fd::AsRawFd;
 
 use ferry_plugin_api::{
     DeviceAddress, Error, ErrorKind, Global, Image, ImageFormat, Kernel, Module, Result,
@@ -13,8 +10,8 @@ use ferry_plugin_api::{
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use object::read::elf::ElfFile64;
 use object::{NativeEndian, Object, ObjectSymbol};
-use rustix::fs::{MemfdFlags, memfd_create};
 
+use crate::memory_file::MemoryFile;
 use crate::rebind::substitute_imports;
 
 pub struct HostModule {
@@ -70,32 +67,4 @@ impl Module for HostModule {
 
 fn bad_image(cause: impl Display) -> Error {
     Error::new(ErrorKind::BadImage, cause.to_string())
-}
-
-/// A file with no name on any disk, so nothing is left behind however the process ends.
-struct MemoryFile(Option<File>);
-
-impl MemoryFile {
-    fn new(bytes: &[u8]) -> std::io::Result<Self> {
-        let mut file = File::from(memfd_create("ferry-image", MemfdFlags::CLOEXEC)?);
-        file.write_all(bytes)?;
-        Ok(Self(Some(file)))
-    }
-
-    /// By process id and not `self`, so that a debugger can open it too.
-    fn path(&self) -> String {
-        let descriptor = self.0.as_ref().map_or(-1, File::as_raw_fd);
-        format!("/proc/{}/fd/{descriptor}", std::process::id())
-    }
-}
-
-impl Drop for MemoryFile {
-    fn drop(&mut self) {
-        // The dynamic linker knows a library by its path. If it would not unload this one, the
-        // descriptor must stay taken, or the next image to get it would be mistaken for this one.
-        // SAFETY: with RTLD_NOLOAD, no code runs.
-        if unsafe { Library::open(Some(self.path()), RTLD_NOW | libc::RTLD_NOLOAD) }.is_ok() {
-            std::mem::forget(self.0.take());
-        }
-    }
 }
