@@ -20,19 +20,19 @@ static void one_scalar(void) {
 }
 
 static void eight_arrays(void) {
-#pragma omp target teams distribute parallel for map(tofrom : s0, s1, s2, s3, s4, s5, s6, s7)
-  for (int i = 0; i < SMALL_DOUBLES; i++)
-    s0[i]++, s1[i]++, s2[i]++, s3[i]++, s4[i]++, s5[i]++, s6[i]++, s7[i]++;
+#pragma omp target map(tofrom : s0, s1, s2, s3, s4, s5, s6, s7)
+  s0[0] += s1[1] + s2[2] + s3[3] + s4[4] + s5[5] + s6[6] + s7[7];
 }
 
 static void launch(void) {
   measure("empty", SAMPLES, empty);
   measure("scalar", SAMPLES, one_scalar);
   require(scalar == SAMPLES + 1, "scalar");
+  s7[7] = 1;
   measure("absent", SAMPLES, eight_arrays);
 #pragma omp target data map(tofrom : s0, s1, s2, s3, s4, s5, s6, s7)
   measure("present", SAMPLES, eight_arrays);
-  require(s0[0] == 2 * (SAMPLES + 1) && s7[SMALL_DOUBLES - 1] == s0[0], "eight arrays");
+  require(s0[0] == 2 * (SAMPLES + 1), "eight arrays");
 }
 
 static double **all_rows;

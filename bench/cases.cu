@@ -25,14 +25,17 @@ __global__ void nothing() {}
 
 __global__ void increment(int *value) { ++*value; }
 
-__global__ void increment_eight(double *arrays) {
-  for (int array = 0; array < 8; array++)
-    arrays[array * SMALL_DOUBLES + threadIdx.x]++;
+__global__ void add_eight(double *s0, double *s1, double *s2, double *s3, double *s4, double *s5,
+                          double *s6, double *s7) {
+  s0[0] += s1[1] + s2[2] + s3[3] + s4[4] + s5[5] + s6[6] + s7[7];
 }
 
 static void launch() {
   static int scalar, *value = on_device<int>(1);
-  static double first, *arrays = on_device<double>(8 * SMALL_DOUBLES);
+  static double first = 1, *s[8];
+  for (double *&array : s)
+    array = on_device<double>(SMALL_DOUBLES);
+  copy(s[7] + 7, &first, sizeof first);
   measure("empty", SAMPLES, [] {
     nothing<<<1, 1, 0, stream>>>();
     finish();
@@ -44,10 +47,10 @@ static void launch() {
     finish();
   });
   measure("present", SAMPLES, [] {
-    increment_eight<<<1, SMALL_DOUBLES, 0, stream>>>(arrays);
+    add_eight<<<1, 1, 0, stream>>>(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7]);
     finish();
   });
-  copy(&first, arrays, sizeof first);
+  copy(&first, s[0], sizeof first);
   finish();
   require(scalar == SAMPLES + 1 && first == SAMPLES + 1, "launch");
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use ferry_plugin_api::Target;
+use ferry_plugin_registry::PluginKind;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
@@ -129,6 +130,8 @@ impl Registry {
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
             others,
         };
+        let is_wanted = |&kind: &PluginKind| library.codes.iter().any(|code| code.may_run_on(kind));
+        PluginKind::ALL.into_iter().filter(is_wanted).for_each(PluginKind::anticipate);
         self.libraries.write().push(Arc::new(library));
         self.generation.fetch_add(1, Ordering::Release);
     }

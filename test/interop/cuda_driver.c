@@ -53,6 +53,7 @@ static void copies_to_a_known_address_have_landed(void) {
   later = 4;
 #pragma omp target enter data map(always, to : later)
   EXPECT(read_on_a_foreign_stream(address) == 4);
+#pragma omp target exit data map(delete : value, later, pointer)
 }
 
 // As GPU-aware MPI does.

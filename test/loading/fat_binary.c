@@ -9,6 +9,10 @@
 
 #include "../Inputs/expect.h"
 
+#ifndef __CUDA_ARCH__
+#define __CUDA_ARCH__ 0
+#endif
+
 int main(void) {
   int count = omp_get_num_devices(), from = omp_get_initial_device(), visits = 0, *last = &visits;
   for (int device = 0; device < count; from = device++) {
@@ -16,9 +20,7 @@ int main(void) {
     EXPECT(omp_target_memcpy(here, last, sizeof(int), 0, 0, device, from) == 0);
 #pragma omp target device(device) map(tofrom : architecture) is_device_ptr(here)
     {
-#ifdef __CUDA_ARCH__
       architecture = __CUDA_ARCH__ / 10;
-#endif
       ++*here;
     }
     printf(architecture ? "device %d runs sm_%d\n" : "device %d runs host\n", device, architecture);

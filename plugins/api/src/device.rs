@@ -146,6 +146,8 @@ pub struct Kernel {
     pub handle: usize,
     /// The largest team that the kernel's registers and bounds allow.
     pub max_threads: u32,
+    /// It may print into a buffer, which the wait after its launch has to flush.
+    pub buffers_output: bool,
 }
 
 /// Valid for as long as its [`Module`].

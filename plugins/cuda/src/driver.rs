@@ -14,7 +14,7 @@ use cudarc::driver::sys::{
 use ferry_plugin_api::{Error, ErrorKind, Result};
 use libloading::Library;
 
-const LIBRARY: &str = "libcuda.so.1";
+pub const LIBRARY: &str = "libcuda.so.1";
 
 /// A `CUresult`, of any version of the driver.
 pub type Status = c_uint;
@@ -82,6 +82,7 @@ driver_functions! {
     cuStreamCreate(*mut CUstream, c_uint);
     cuStreamDestroy_v2(CUstream);
     cuStreamQuery(CUstream);
+    cuStreamSynchronize(CUstream);
     cuEventCreate(*mut CUevent, c_uint);
     cuEventDestroy_v2(CUevent);
     cuEventRecord(CUevent, CUstream);

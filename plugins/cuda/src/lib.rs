@@ -12,10 +12,13 @@ mod driver;
 mod lifetime_kernels;
 mod module;
 mod queue;
+mod shutdown;
 
 use std::sync::Arc;
 
 use ferry_plugin_api::{Device, DeviceInfo, DeviceOptions, Error, ErrorKind, Plugin, Result};
+
+pub use crate::shutdown::postpone_shutdown;
 
 use crate::driver::{Driver, call, query};
 

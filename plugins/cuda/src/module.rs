@@ -15,6 +15,7 @@ pub struct CudaModule {
     handle: CUmodule,
     /// The symbols that hold the addresses of constructors and destructors.
     lifetime_symbols: Vec<String>,
+    prints: bool,
 }
 
 // SAFETY: the driver lets any thread use a module.
@@ -52,7 +53,9 @@ impl CudaModule {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             Error::new(error.kind, format!("{error}\n{log}").trim_end())
         })?;
-        Ok(Self { context, handle, lifetime_symbols })
+        let imports = |name: &str| memchr::memmem::find(code, name.as_bytes()).is_some();
+        let prints = imports("vprintf") || imports("__assertfail");
+        Ok(Self { context, handle, lifetime_symbols, prints })
     }
 
     fn look_up<T>(&self, name: &str, get: impl FnOnce(&Driver, &CStr) -> Result<T>) -> Result<T> {
@@ -71,7 +74,7 @@ impl Module for CudaModule {
         self.look_up(name, |driver, name| unsafe {
             let function = query!(driver, cuModuleGetFunction(self.handle, name.as_ptr()))?;
             let max_threads = query!(driver, cuFuncGetAttribute(bound, function))? as u32;
-            Ok(Kernel { handle: function as usize, max_threads })
+            Ok(Kernel { handle: function as usize, max_threads, buffers_output: self.prints })
         })
     }
 

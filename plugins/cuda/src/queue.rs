@@ -20,8 +20,8 @@ use crate::module::allow_shared_memory;
 /// about a hundredth of the wait.
 const SPIN_TIME: Duration = Duration::from_millis(5);
 
-/// From here on a spinning thread lets others have its core, which costs up to a microsecond.
-const SELFISH_SPIN_TIME: Duration = Duration::from_micros(100);
+/// From here on a spinning thread lets others have its core, which costs a few microseconds.
+const SELFISH_SPIN_TIME: Duration = Duration::from_millis(1);
 
 /// The driver's limit on the distance between rows of a 2D or 3D copy.
 const MAX_PITCH: usize = i32::MAX as usize;
@@ -31,6 +31,8 @@ pub struct CudaQueue {
     stream: CUstream,
     /// Sleeping on an event leaves alone the flags of the context, which other libraries share.
     alarm: CUevent,
+    /// Whether a kernel that may have printed was launched since the last wait.
+    has_output: bool,
 }
 
 // SAFETY: the driver lets any thread use a stream or an event.
@@ -49,7 +51,7 @@ impl CudaQueue {
             })?;
             Ok((stream, alarm))
         })?;
-        Ok(Self { context, stream, alarm })
+        Ok(Self { context, stream, alarm, has_output: false })
     }
 
     /// Whether the stream became idle within [`SPIN_TIME`].
@@ -151,6 +153,7 @@ impl Queue for CudaQueue {
 
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let Launch { teams: [x, y, z], threads: [tx, ty, tz], shared_bytes, .. } = *launch;
+        self.has_output |= launch.kernel.buffers_output;
         let function = launch.kernel.handle as CUfunction;
         let mut size = size_of_val(launch.arguments);
         let mut packed = [
@@ -173,15 +176,19 @@ impl Queue for CudaQueue {
     }
 
     fn wait(&mut self) -> Result<()> {
-        self.context.with(|driver| {
-            if self.spin(driver)? {
-                return Ok(());
+        let has_output = std::mem::take(&mut self.has_output);
+        // SAFETY: the stream and the event live as long as `self`.
+        self.context.with(|driver| unsafe {
+            let waited = match self.spin(driver) {
+                Ok(false) => call!(driver, cuEventRecord(self.alarm, self.stream))
+                    .and_then(|()| call!(driver, cuEventSynchronize(self.alarm))),
+                finished => finished.map(drop),
+            };
+            // A query leaves a kernel's output in the driver's buffer, and a failed one's too.
+            if has_output {
+                return waited.and(call!(driver, cuStreamSynchronize(self.stream)));
             }
-            // SAFETY: the stream and the event live as long as `self`.
-            unsafe {
-                call!(driver, cuEventRecord(self.alarm, self.stream))?;
-                call!(driver, cuEventSynchronize(self.alarm))
-            }
+            waited
         })
     }
 

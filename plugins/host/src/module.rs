@@ -57,7 +57,11 @@ impl HostModule {
 
 impl Module for HostModule {
     fn kernel(&self, name: &str) -> Result<Kernel> {
-        Ok(Kernel { handle: self.symbol(name)?.address.0 as usize, max_threads: 1 })
+        Ok(Kernel {
+            handle: self.symbol(name)?.address.0 as usize,
+            max_threads: 1,
+            buffers_output: false,
+        })
     }
 
     fn global(&self, name: &str) -> Result<Global> {

@@ -27,6 +27,13 @@ impl PluginKind {
         }
     }
 
+    /// What cannot wait for [`PluginKind::start`], in a program that has code for this kind.
+    pub fn anticipate(self) {
+        if self == Self::Cuda {
+            ferry_plugin_cuda::postpone_shutdown();
+        }
+    }
+
     pub fn start(self) -> Result<Box<dyn Plugin>> {
         match self {
             Self::Cuda => ferry_plugin_cuda::start(),

@@ -156,7 +156,11 @@ impl Module for LoadedModule {
     fn kernel(&self, name: &str) -> Result<Kernel> {
         let (routine, max_threads) =
             self.kernels.get(name).ok_or_else(|| missing("kernel", name))?;
-        Ok(Kernel { handle: std::ptr::from_ref(routine) as usize, max_threads: *max_threads })
+        Ok(Kernel {
+            handle: std::ptr::from_ref(routine) as usize,
+            max_threads: *max_threads,
+            buffers_output: false,
+        })
     }
 
     fn global(&self, name: &str) -> Result<Global> {
