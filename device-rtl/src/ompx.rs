@@ -92,3 +92,8 @@ extern "C" fn ompx_shfl_down_sync_l(lanes: LaneMask, value: u64, distance: u32, 
 extern "C" fn ompx_shfl_down_sync_d(lanes: LaneMask, value: f64, distance: u32, width: u32) -> f64 {
     f64::from_bits(arch::shuffle_down_wide(lanes, value.to_bits(), distance, width))
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn ompx_warp_size() -> u32 {
+    arch::WARP_SIZE
+}

@@ -2,3 +2,4 @@
 
 mod c;
 mod cxx;
+mod fortran;

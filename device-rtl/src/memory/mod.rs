@@ -5,4 +5,4 @@ pub mod heap;
 pub mod stack;
 
 /// Enough for any type that is not over-aligned, and what the compiler assumes.
-const ALIGNMENT: usize = 16;
+pub const ALIGNMENT: usize = 16;

@@ -1,0 +1,119 @@
+//! The part of flang's runtime that kernels use. flang ships it for the host only.
+
+mod arrays;
+mod print;
+
+use core::ffi::{c_char, c_void};
+use core::slice;
+
+use crate::failure::{Argument, stop, stop_with_number};
+
+/// Where the statement is: a file's name, which may be null, and a line.
+#[derive(Clone, Copy)]
+struct Statement(*const c_char, u32);
+
+impl Statement {
+    /// # Safety
+    /// `message` and the file's name are C strings.
+    unsafe fn fail(self, message: *const c_char) -> ! {
+        let file = if self.0.is_null() { c"unknown".as_ptr() } else { self.0 };
+        let format = c"%s:%lu: %s\n".as_ptr();
+        // SAFETY: the arguments are what the format asks for.
+        unsafe { stop(format, file as Argument, self.1 as Argument, message as Argument) }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _FortranAReportFatalUserError(
+    message: *const c_char,
+    file: *const c_char,
+    line: u32,
+) -> ! {
+    // SAFETY: flang passes C strings.
+    unsafe { Statement(file, line).fail(message) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAStopStatement(code: i32, is_error: bool, _is_quiet: bool) -> ! {
+    stop_with_number(if is_error { c"ERROR STOP %ld\n" } else { c"STOP %ld\n" }, code as usize)
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+unsafe extern "C" fn _FortranAStopStatementText(
+    text: *const u8,
+    length: usize,
+    is_error: bool,
+    _is_quiet: bool,
+) -> ! {
+    const LONGEST: usize = 255;
+    let mut terminated = [0; LONGEST + 1];
+    let format = if is_error { c"ERROR STOP %s\n" } else { c"STOP %s\n" };
+    // SAFETY: the text has that length, and the copy keeps its last zero.
+    unsafe {
+        terminated.as_mut_ptr().copy_from_nonoverlapping(text, length.min(LONGEST));
+        stop(format.as_ptr(), terminated.as_ptr() as Argument, 0, 0)
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAAbort() -> ! {
+    stop_with_number(c"ABORT was called\n", 0)
+}
+
+/// The shorter text counts as padded with blanks.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _FortranACharacterCompareScalar1(
+    left: *const u8,
+    right: *const u8,
+    left_length: usize,
+    right_length: usize,
+) -> i32 {
+    let padded = |text, length| {
+        // SAFETY: each text has its length.
+        let text: &[u8] =
+            if length == 0 { &[] } else { unsafe { slice::from_raw_parts(text, length) } };
+        text.iter().copied().chain(core::iter::repeat(b' ')).take(left_length.max(right_length))
+    };
+    padded(left, left_length).cmp(padded(right, right_length)) as i32
+}
+
+/// The exact remainder, with the sign of `dividend`. A GPU's own is rounded.
+fn remainder(dividend: f64, divisor: f64) -> f64 {
+    let (mut rest, divisor) = (dividend.abs(), divisor.abs());
+    if !rest.is_finite() || divisor.is_nan() || divisor == 0.0 {
+        return f64::NAN;
+    }
+    // Long division in base two: each subtraction is of numbers within a factor of two.
+    let mut multiple = divisor;
+    while multiple * 2.0 <= rest {
+        multiple *= 2.0;
+    }
+    while rest >= divisor {
+        if rest >= multiple {
+            rest -= multiple;
+        }
+        multiple /= 2.0;
+    }
+    rest.copysign(dividend)
+}
+
+macro_rules! remainders {
+    ($($type:ty: $mod:ident, $modulo:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $mod(dividend: $type, divisor: $type, _: *const c_void, _: u32) -> $type {
+            remainder(dividend.into(), divisor.into()) as $type
+        }
+
+        #[unsafe(no_mangle)]
+        extern "C" fn $modulo(dividend: $type, divisor: $type, _: *const c_void, _: u32) -> $type {
+            let rest = remainder(dividend.into(), divisor.into()) as $type;
+            if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) { rest + divisor } else { rest }
+        }
+    )*};
+}
+
+remainders! {
+    f32: _FortranAModReal4, _FortranAModuloReal4;
+    f64: _FortranAModReal8, _FortranAModuloReal8;
+}
