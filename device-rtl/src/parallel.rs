@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use crate::controls::{self, Controls};
 use crate::failure::{check, stop_with_number};
 use crate::kernel::{self, Mode};
-use crate::outlined::{self, Captures};
+use crate::outlined::{self, Captures, LateZero};
 use crate::{Location, arch, team, workers};
 
 /// How many threads the region asks for, if it does not want all.
@@ -49,7 +49,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
     _thread: i32,
     condition: i32,
     num_threads: i32,
-    _proc_bind: i32,
+    proc_bind: i32,
     body: *const c_void,
     body_for_workers: *const c_void,
     captures: *const *mut c_void,
@@ -82,7 +82,8 @@ unsafe extern "C" fn __kmpc_parallel_60(
     if !is_together || partial.is_none_or(|size| arch::thread() < size) {
         team::set_level(outer_level + 1);
         // SAFETY: the compiler made this body for these captures.
-        controls::scoped(Controls::inherited, || unsafe { outlined::call(body, captures) });
+        let call = || unsafe { outlined::call(body, captures, LateZero::from_small(proc_bind)) };
+        controls::scoped(Controls::inherited, call);
         team::set_level(outer_level);
     }
     if is_together {

@@ -1,10 +1,10 @@
 //! The part of flang's runtime that kernels use. flang ships it for the host only.
 
 mod arrays;
+mod numbers;
 mod print;
 
-use core::ffi::{c_char, c_void};
-use core::slice;
+use core::ffi::c_char;
 
 use crate::failure::{Argument, stop, stop_with_number};
 
@@ -69,51 +69,10 @@ unsafe extern "C" fn _FortranACharacterCompareScalar1(
     left_length: usize,
     right_length: usize,
 ) -> i32 {
-    let padded = |text, length| {
+    let padded = |text: *const u8, length| {
         // SAFETY: each text has its length.
-        let text: &[u8] =
-            if length == 0 { &[] } else { unsafe { slice::from_raw_parts(text, length) } };
-        text.iter().copied().chain(core::iter::repeat(b' ')).take(left_length.max(right_length))
+        let at = move |index| if index < length { unsafe { *text.add(index) } } else { b' ' };
+        (0..left_length.max(right_length)).map(at)
     };
     padded(left, left_length).cmp(padded(right, right_length)) as i32
-}
-
-/// The exact remainder, with the sign of `dividend`. A GPU's own is rounded.
-fn remainder(dividend: f64, divisor: f64) -> f64 {
-    let (mut rest, divisor) = (dividend.abs(), divisor.abs());
-    if !rest.is_finite() || divisor.is_nan() || divisor == 0.0 {
-        return f64::NAN;
-    }
-    // Long division in base two: each subtraction is of numbers within a factor of two.
-    let mut multiple = divisor;
-    while multiple * 2.0 <= rest {
-        multiple *= 2.0;
-    }
-    while rest >= divisor {
-        if rest >= multiple {
-            rest -= multiple;
-        }
-        multiple /= 2.0;
-    }
-    rest.copysign(dividend)
-}
-
-macro_rules! remainders {
-    ($($type:ty: $mod:ident, $modulo:ident;)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $mod(dividend: $type, divisor: $type, _: *const c_void, _: u32) -> $type {
-            remainder(dividend.into(), divisor.into()) as $type
-        }
-
-        #[unsafe(no_mangle)]
-        extern "C" fn $modulo(dividend: $type, divisor: $type, _: *const c_void, _: u32) -> $type {
-            let rest = remainder(dividend.into(), divisor.into()) as $type;
-            if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) { rest + divisor } else { rest }
-        }
-    )*};
-}
-
-remainders! {
-    f32: _FortranAModReal4, _FortranAModuloReal4;
-    f64: _FortranAModReal8, _FortranAModuloReal8;
 }
