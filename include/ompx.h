@@ -11,7 +11,7 @@
 #if defined(__NVPTX__) || defined(__AMDGPU__)
 #define OMPX_DEVICE_ONLY(declaration) declaration;
 #else
-#define OMPX_DEVICE_ONLY(declaration)                                          \
+#define OMPX_DEVICE_ONLY(declaration)                                                              \
   static inline declaration { __builtin_trap(); }
 #endif
 
@@ -53,9 +53,9 @@ OMPX_DEVICE_ONLY(void ompx_sync_block_divergent(int ordering))
 OMPX_DEVICE_ONLY(uint64_t ompx_ballot_sync(uint64_t lanes, int vote))
 
 // The `value` of the lane `distance` above, within groups of `width` lanes.
-#define OMPX_SHUFFLE(type, suffix)                                             \
-  OMPX_DEVICE_ONLY(type ompx_shfl_down_sync_##suffix(                          \
-      uint64_t lanes, type value, unsigned distance, int width))
+#define OMPX_SHUFFLE(type, suffix)                                                                 \
+  OMPX_DEVICE_ONLY(                                                                                \
+      type ompx_shfl_down_sync_##suffix(uint64_t lanes, type value, unsigned distance, int width))
 OMPX_SHUFFLE(int, i)
 OMPX_SHUFFLE(long, l)
 OMPX_SHUFFLE(float, f)
@@ -64,9 +64,9 @@ OMPX_SHUFFLE(double, d)
 
 #pragma clang diagnostic pop
 
-#define OMPX_AXES(prefix, name)                                                \
-  static inline int prefix##name##_x(void) { return ompx_##name(ompx_dim_x); } \
-  static inline int prefix##name##_y(void) { return ompx_##name(ompx_dim_y); } \
+#define OMPX_AXES(prefix, name)                                                                    \
+  static inline int prefix##name##_x(void) { return ompx_##name(ompx_dim_x); }                     \
+  static inline int prefix##name##_y(void) { return ompx_##name(ompx_dim_y); }                     \
   static inline int prefix##name##_z(void) { return ompx_##name(ompx_dim_z); }
 OMPX_AXES(ompx_, thread_id)
 OMPX_AXES(ompx_, block_dim)
@@ -90,8 +90,8 @@ enum {
   acc_rel = acq_rel,
 };
 
-#define OMPX_GRID(name)                                                        \
-  static inline int name(int dimension) { return ompx_##name(dimension); }     \
+#define OMPX_GRID(name)                                                                            \
+  static inline int name(int dimension) { return ompx_##name(dimension); }                         \
   OMPX_AXES(, name)
 OMPX_GRID(thread_id)
 OMPX_GRID(block_dim)
@@ -101,9 +101,7 @@ OMPX_GRID(grid_dim)
 
 static inline int warp_size() { return ompx_warp_size(); }
 
-static inline void sync_block(int ordering = acq_rel) {
-  ompx_sync_block(ordering);
-}
+static inline void sync_block(int ordering = acq_rel) { ompx_sync_block(ordering); }
 
 static inline void sync_block_divergent(int ordering = acq_rel) {
   ompx_sync_block_divergent(ordering);
@@ -113,11 +111,10 @@ static inline uint64_t ballot_sync(uint64_t lanes, int vote) {
   return ompx_ballot_sync(lanes, vote);
 }
 
-#define OMPX_SHUFFLE(type, suffix)                                             \
-  static inline type shfl_down_sync(uint64_t lanes, type value,                \
-                                    unsigned distance,                         \
-                                    int width = warp_size()) {                 \
-    return ompx_shfl_down_sync_##suffix(lanes, value, distance, width);        \
+#define OMPX_SHUFFLE(type, suffix)                                                                 \
+  static inline type shfl_down_sync(uint64_t lanes, type value, unsigned distance,                 \
+                                    int width = warp_size()) {                                     \
+    return ompx_shfl_down_sync_##suffix(lanes, value, distance, width);                            \
   }
 OMPX_SHUFFLE(int, i)
 OMPX_SHUFFLE(long, l)

@@ -2,6 +2,7 @@
 
 use core::ffi::c_void;
 
+use crate::locks::Lock;
 use crate::memory::heap;
 use crate::shared::team_local;
 use crate::{Location, arch, reduction, team};
@@ -57,6 +58,10 @@ team_local! {
     static BROADCAST: *mut *mut u8;
 }
 
+/// Lets one team at a time stage values, so that a large league does not fill the heap.
+#[unsafe(export_name = "__ferry_broadcast_lock")]
+static BROADCAST_LOCK: Lock = Lock::new();
+
 /// No thread can read another's stack, so the values pass through the heap.
 #[unsafe(no_mangle)]
 #[inline(never)]
@@ -78,6 +83,7 @@ unsafe extern "C" fn __kmpc_copyprivate(
     }
     if is_source != 0 {
         let count = list_bytes / size_of::<*mut u8>();
+        BROADCAST_LOCK.acquire();
         let values = heap::allocate_or_stop(count * ROOM + list_bytes);
         // SAFETY: the allocation holds the values, and then the list of their addresses.
         unsafe {
@@ -100,6 +106,7 @@ unsafe extern "C" fn __kmpc_copyprivate(
     if is_source != 0 {
         // SAFETY: the first value starts the allocation, and every thread has its copy.
         unsafe { heap::release(*staged) };
+        BROADCAST_LOCK.release();
     }
 }
 

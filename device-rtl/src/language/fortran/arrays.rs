@@ -51,6 +51,11 @@ impl Array {
         unsafe { slice::from_raw_parts(self.dimension_list(), self.header().rank.into()) }
     }
 
+    /// flang passes null for an optional argument that is left out.
+    pub fn if_present(self) -> Option<Self> {
+        (!self.0.is_null()).then_some(self)
+    }
+
     pub fn type_code(self) -> u8 {
         self.header().type_code
     }
@@ -70,6 +75,19 @@ impl Array {
             index /= dimension.extent.max(1);
             element.wrapping_offset(along as isize * dimension.stride_bytes)
         })
+    }
+
+    /// # Safety
+    /// The elements have type `T`.
+    pub unsafe fn values<T: Copy>(self) -> impl Iterator<Item = T> + Clone {
+        // SAFETY: the caller's contract.
+        (0..self.count()).map(move |index| unsafe { *self.element(index).cast() })
+    }
+
+    /// Whether a logical array's element is true.
+    pub fn holds_at(self, index: usize) -> bool {
+        // SAFETY: every kind of logical has its value in its first byte.
+        unsafe { *self.element(index) != 0 }
     }
 
     fn footprint(self) -> Range<isize> {
@@ -198,11 +216,49 @@ unsafe extern "C" fn _FortranACopyInAssign(copy: Array, actual: Array, _: *const
 /// Frees that copy, after copying it back if `actual` is not null.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _FortranACopyOutAssign(actual: Array, copy: Array, _: *const c_char, _: u32) {
-    if !actual.0.is_null() {
+    if let Some(actual) = actual.if_present() {
         copy_elements(actual, copy);
     }
     // SAFETY: the call that used the copy has returned.
     unsafe { release(copy.header().base) };
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAIsContiguous(array: Array) -> bool {
+    let mut stride = array.element_bytes();
+    let follows_on = |dimension: &Dimension| {
+        let is_next = dimension.extent == 1 || dimension.stride_bytes == stride as isize;
+        stride *= dimension.extent;
+        is_next
+    };
+    array.dimensions().iter().all(follows_on) || array.count() == 0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAPointerIsAssociatedWith(pointer: Array, target: Array) -> bool {
+    let base = pointer.header().base;
+    let Some(target) = target.if_present() else { return !base.is_null() };
+    let mut dimensions = pointer.dimensions().iter().zip(target.dimensions());
+    !base.is_null()
+        && base == target.header().base
+        && pointer.count() * pointer.element_bytes() != 0
+        && dimensions.all(|(a, b)| {
+            a.extent == b.extent && (a.extent == 1 || a.stride_bytes == b.stride_bytes)
+        })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _FortranAPointerSetBounds(
+    array: Array,
+    rank: u32,
+    lower: isize,
+    upper: isize,
+) {
+    arch::forbid_redundant_execution();
+    let extent = (upper - lower + 1).max(0) as usize;
+    let dimension = Dimension { lower_bound: lower, extent, stride_bytes: 0 };
+    // SAFETY: the array has that dimension.
+    unsafe { array.dimension_list().add(rank as usize).write(dimension) };
 }
 
 #[unsafe(no_mangle)]
@@ -212,12 +268,9 @@ unsafe extern "C" fn _FortranAAllocatableSetBounds(
     lower: isize,
     upper: isize,
 ) {
-    arch::forbid_redundant_execution();
     if array.header().base.is_null() {
-        let extent = (upper - lower + 1).max(0) as usize;
-        let dimension = Dimension { lower_bound: lower, extent, stride_bytes: 0 };
-        // SAFETY: the array has that dimension.
-        unsafe { array.dimension_list().add(rank as usize).write(dimension) };
+        // SAFETY: the same contract.
+        unsafe { _FortranAPointerSetBounds(array, rank, lower, upper) };
     }
 }
 
@@ -243,6 +296,22 @@ unsafe extern "C" fn _FortranAAllocatableAllocate(
         }
         return ALREADY_ALLOCATED;
     }
+    allocate_statement(array, has_status)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAPointerAllocate(
+    array: Array,
+    has_status: bool,
+    _message: *const c_void,
+    _file: *const c_char,
+    _line: u32,
+    _copy: *const c_void,
+) -> i32 {
+    allocate_statement(array, has_status)
+}
+
+fn allocate_statement(array: Array, has_status: bool) -> i32 {
     match array.allocate() {
         true => 0,
         false if has_status => NO_MEMORY,
@@ -270,4 +339,16 @@ unsafe extern "C" fn _FortranAAllocatableDeallocate(
         (*array.0).base = ptr::null_mut();
     }
     0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _FortranAPointerDeallocate(
+    array: Array,
+    has_status: bool,
+    message: *const c_void,
+    file: *const c_char,
+    line: u32,
+) -> i32 {
+    // SAFETY: the same contract.
+    unsafe { _FortranAAllocatableDeallocate(array, has_status, message, file, line) }
 }

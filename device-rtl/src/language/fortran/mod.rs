@@ -3,10 +3,14 @@
 mod arrays;
 mod numbers;
 mod print;
+mod reductions;
 
 use core::ffi::c_char;
 
 use crate::failure::{Argument, stop, stop_with_number};
+
+/// The name of the statement's file, for a function that cannot fail.
+type File = *const c_char;
 
 /// Where the statement is: a file's name, which may be null, and a line.
 #[derive(Clone, Copy)]

@@ -1,7 +1,6 @@
 //! The numerical intrinsics that no math library has. `real(4)` is computed as `real(8)`.
 
-use core::ffi::c_void;
-
+use super::File;
 use super::arrays::Array;
 
 /// The exact remainder, with the sign of `dividend`. A GPU's own is rounded.
@@ -57,9 +56,6 @@ fn norm(values: impl Iterator<Item = f64> + Clone) -> f64 {
     largest * core::f64::math::sqrt(squares.fold(0.0, |sum, square| sum + square))
 }
 
-/// The name of the statement's file, which these have no use for.
-type File = *const c_void;
-
 macro_rules! intrinsics {
     ($($real:ty: $mod:ident, $modulo:ident, $exponent:ident, $fraction:ident, $scale:ident,
         $spacing:ident, $norm:ident;)*) => {$(
@@ -102,8 +98,7 @@ macro_rules! intrinsics {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $norm(array: Array, _: File, _line: u32, _dimension: i32) -> $real {
             // SAFETY: flang calls this one for an array of this type.
-            let element = |index| unsafe { *array.element(index).cast::<$real>() }.into();
-            norm((0..array.count()).map(element)) as $real
+            norm(unsafe { array.values::<$real>() }.map(f64::from)) as $real
         }
     )*};
 }
