@@ -3,7 +3,7 @@
 use ferry_contract::{KernelEnvironment, LaunchEnvironment, execution_mode};
 
 use crate::shared::team_local;
-use crate::{arch, controls, memory, reduction, team, workers};
+use crate::{arch, controls, loops, memory, reduction, team, workers};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -64,6 +64,7 @@ extern "C" fn __kmpc_target_init(
         return arch::thread() as i32;
     }
     team::use_all_threads();
+    loops::combined::reset();
     reduction::prepare(mode, configuration, launch);
     RUN_BODY
 }

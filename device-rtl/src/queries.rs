@@ -28,7 +28,8 @@ queries! {
 
     omp_get_team_num -> u32 = arch::block();
     omp_get_num_teams -> u32 = arch::grid_size();
-    omp_get_max_teams -> u32 = arch::grid_size();
+    // `nteams-var` is the host's business, and zero is no bound.
+    omp_get_max_teams -> u32 = 0;
     omp_get_teams_thread_limit -> u32 = team::capacity();
 
     omp_get_num_procs -> u32 = environment::device().resident_warps as u32 * arch::WARP_SIZE;

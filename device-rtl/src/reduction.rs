@@ -16,6 +16,7 @@ use ferry_contract::{KernelConfiguration, LaunchEnvironment};
 use crate::arch::{self, LaneMask, WARP_SIZE};
 use crate::failure::check;
 use crate::kernel::{self, Mode};
+use crate::loops::combined;
 use crate::shared::team_local;
 use crate::{Location, team};
 
@@ -31,7 +32,6 @@ team_local! {
     static LAUNCH: *mut LaunchEnvironment;
     /// The size of a record if the kernel's threads may keep their parts, else zero.
     static KEPT_BYTES: u32;
-    static HAS_DISTRIBUTED: bool;
     static IS_LAST_TEAM: bool;
     static HAS_REDUCED_TEAMS: bool;
 }
@@ -39,7 +39,6 @@ team_local! {
 /// Called as the kernel starts, by the threads that run its body.
 pub fn prepare(mode: Mode, configuration: &KernelConfiguration, launch: *mut LaunchEnvironment) {
     LAUNCH.set(launch);
-    HAS_DISTRIBUTED.set(false);
     HAS_REDUCED_TEAMS.set(false);
     let bytes = configuration.reduction_record_bytes as u32;
     if mode != Mode::Generic {
@@ -50,10 +49,6 @@ pub fn prepare(mode: Mode, configuration: &KernelConfiguration, launch: *mut Lau
             arch::sync_block_aligned();
         }
     }
-}
-
-pub fn note_distribute() {
-    HAS_DISTRIBUTED.set(true);
 }
 
 /// Whether the kernel has reached its last lines, which only thread 0 of one team runs in full.
@@ -95,8 +90,7 @@ extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
     shuffle: Shuffle,
     gather: GatherWarps,
 ) -> i32 {
-    if kernel::mode() == Mode::Spmd && u64::from(KEPT_BYTES.get()) == bytes && HAS_DISTRIBUTED.get()
-    {
+    if combined::is_running() && u64::from(KEPT_BYTES.get()) == bytes {
         return 1;
     }
     let member = team::worksharing_member();
@@ -140,6 +134,13 @@ extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
     let combine_records = |first: u32, stride: u32| {
         load(records, first, list);
         let mut index = first + stride;
+        // Four at a time, so that their loads are in flight together.
+        while index + 3 * stride < teams {
+            for _ in 0..4 {
+                combine_into_list(records, index, list);
+                index += stride;
+            }
+        }
         while index < teams {
             combine_into_list(records, index, list);
             index += stride;

@@ -2,9 +2,9 @@
 
 use core::ffi::c_void;
 
-use super::{Counter, Span};
+use super::{Counter, Span, combined};
+use crate::Location;
 use crate::team::{self, Member};
-use crate::{Location, reduction};
 
 /// Calls `visit` with each of the member's chunks.
 fn for_each_chunk(all: Span, member: Member, chunk: u64, mut visit: impl FnMut(Span)) {
@@ -89,7 +89,7 @@ macro_rules! loops {
             thread_chunk: $type,
             _one_iteration_each: u8,
         ) {
-            reduction::note_distribute();
+            combined::note_distribute();
             let teams = (team::league_member(), team_chunk.widen());
             let threads = (team::worksharing_member(), thread_chunk.widen());
             run(|iteration| body(iteration, captures), count, teams, threads);

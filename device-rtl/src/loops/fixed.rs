@@ -1,50 +1,57 @@
 //! Static schedules, where clang's code steps through the chunks by itself.
 
-use super::{Counter, Schedule, Span};
+use super::{Counter, Schedule, Span, combined};
 use crate::team::{self, Member};
-use crate::{Location, reduction};
+use crate::{Location, arch};
 
-/// The loop's variables: its bounds on the way in, the member's first chunk on the way out.
-struct Variables<'a, T> {
-    runs_last_iteration: &'a mut i32,
-    first: &'a mut T,
-    last: &'a mut T,
-    stride: &'a mut T,
+/// A member's first chunk, the step to its next, and the loop's last chunk if that is one of its.
+struct Share {
+    first: Span,
+    stride: u64,
+    last: Option<Span>,
 }
 
-fn assign<T: Counter>(member: Member, kind: u32, chunk: u64, variables: Variables<T>) {
-    let all = Span::inclusive(*variables.first, *variables.last);
-    let (index, members) = (u64::from(member.index), u64::from(member.count.max(1)));
-    let (mine, stride, runs_last);
-    if Schedule::decode(kind) == Schedule::Blocks {
-        mine = all.block(member);
-        stride = all.end() - mine.first;
-        runs_last = mine.count != 0 && mine.end() == all.end();
-    } else {
-        let chunk = chunk.max(1);
-        runs_last = all.count != 0 && (all.count - 1) / chunk % members == index;
-        if chunk == 1 {
-            // The default in a combined construct, where it runs once for each iteration.
-            mine = Span { first: all.first + index, count: 1 };
-            stride = members;
-        } else {
-            // Nothing goes further than the loop's end needs, so that large chunks cannot overflow.
-            mine = all.part(index.saturating_mul(chunk), chunk);
-            stride = members.saturating_mul(chunk).min(all.end() - mine.first);
-        }
+fn share(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
+    if schedule == Schedule::Blocks {
+        let first = all.block(member);
+        let runs_last = first.count != 0 && first.end() == all.end();
+        return Share { first, stride: all.end() - first.first, last: runs_last.then_some(first) };
     }
-    (*variables.first, *variables.last) = mine.bounds();
-    *variables.stride = T::narrow(stride);
-    *variables.runs_last_iteration = runs_last.into();
+    let (index, members) = (u64::from(member.index), u64::from(member.count.max(1)));
+    let chunk = chunk.max(1);
+    let earlier_chunks = all.count.saturating_sub(1) / chunk;
+    let runs_last = all.count != 0 && earlier_chunks % members == index;
+    let last = runs_last.then_some(all.part(earlier_chunks * chunk, chunk));
+    if chunk == 1 {
+        // The default in a combined construct, where it runs once for each iteration.
+        return Share { first: Span { first: all.first + index, count: 1 }, stride: members, last };
+    }
+    // Nothing goes further than the loop's end needs, so that large chunks cannot overflow.
+    let first = all.part(index.saturating_mul(chunk), chunk);
+    Share { first, stride: members.saturating_mul(chunk).min(all.end() - first.first), last }
 }
 
-fn distributing_member() -> Member {
-    reduction::note_distribute();
-    team::league_member()
+fn share_of_thread(all: Span, schedule: Schedule, chunk: u64) -> Share {
+    let mut member = team::worksharing_member();
+    let Member { index, count } = member;
+    if schedule == Schedule::Blocks && combined::is_running() && all.count > count.into() {
+        // OpenMP leaves open which thread gets which block.
+        member.index = (index + count - 1 - combined::last_thread(all, count)) % count.max(1);
+    }
+    share(all, member, schedule, chunk)
+}
+
+fn share_of_team(all: Span, schedule: Schedule, chunk: u64) -> Share {
+    combined::note_distribute();
+    let share = share(all, team::league_member(), schedule, chunk);
+    let is_told = |&last: &Span| {
+        !combined::is_running() || arch::thread() == combined::last_thread(last, team::capacity())
+    };
+    Share { last: share.last.filter(is_told), ..share }
 }
 
 macro_rules! static_init {
-    ($($name:ident: $type:ty, $member:path;)*) => {$(
+    ($($name:ident: $type:ty, $share:path;)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name(
             _: Location,
@@ -57,21 +64,24 @@ macro_rules! static_init {
             _step: $type,
             chunk: $type,
         ) {
-            let variables = Variables { runs_last_iteration, first, last, stride };
-            assign($member(), kind, chunk.widen(), variables);
+            let all = Span::inclusive(*first, *last);
+            let share = $share(all, Schedule::decode(kind), chunk.widen());
+            (*first, *last) = share.first.bounds();
+            *stride = Counter::narrow(share.stride);
+            *runs_last_iteration = share.last.is_some().into();
         }
     )*};
 }
 
 static_init! {
-    __kmpc_for_static_init_4: i32, team::worksharing_member;
-    __kmpc_for_static_init_4u: u32, team::worksharing_member;
-    __kmpc_for_static_init_8: i64, team::worksharing_member;
-    __kmpc_for_static_init_8u: u64, team::worksharing_member;
-    __kmpc_distribute_static_init_4: i32, distributing_member;
-    __kmpc_distribute_static_init_4u: u32, distributing_member;
-    __kmpc_distribute_static_init_8: i64, distributing_member;
-    __kmpc_distribute_static_init_8u: u64, distributing_member;
+    __kmpc_for_static_init_4: i32, share_of_thread;
+    __kmpc_for_static_init_4u: u32, share_of_thread;
+    __kmpc_for_static_init_8: i64, share_of_thread;
+    __kmpc_for_static_init_8u: u64, share_of_thread;
+    __kmpc_distribute_static_init_4: i32, share_of_team;
+    __kmpc_distribute_static_init_4u: u32, share_of_team;
+    __kmpc_distribute_static_init_8: i64, share_of_team;
+    __kmpc_distribute_static_init_8u: u64, share_of_team;
 }
 
 #[unsafe(no_mangle)]

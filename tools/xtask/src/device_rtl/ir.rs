@@ -64,6 +64,8 @@ pub fn prepare(ir: &str) -> String {
     // One runtime serves every GPU of the target.
     let code = code.replace(r#" "target-cpu"="sm_30""#, "");
     let code = mark_functions(&code);
+    // rustc exports what a generic function calls, for other crates.
+    let code = rewrite(&code, r"define (?:internal |hidden )?([^@]*@_R.*)", "define internal $1");
     // A call through a pointer has no callee to take `convergent` from.
     let code = rewrite(&code, r"(.*\bcall [^@]* %[\w.]+\(.*\)) (#\d+.*)", "$1 convergent $2");
     let code = rewrite(
