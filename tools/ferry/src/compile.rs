@@ -12,7 +12,7 @@ use crate::flang_lto::{self, PTX_FEATURE};
 use crate::installation::{Installation, flag, prepend, setting};
 use crate::targets::{self, BuildTarget, Targets};
 
-const NVPTX: &str = "nvptx64-nvidia-cuda";
+pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {

@@ -14,6 +14,17 @@ pub struct Toolkit {
     pub folder: Option<PathBuf>,
 }
 
+impl Toolkit {
+    /// The math library, in the places where clang looks for it.
+    pub fn libdevice(self) -> Option<PathBuf> {
+        let ptxas = which::which("ptxas").ok().and_then(|ptxas| ptxas.canonicalize().ok());
+        let of_ptxas = ptxas.and_then(|ptxas| Some(ptxas.parent()?.parent()?.to_owned()));
+        let usual = ["/usr/local/cuda", "/usr/lib/cuda"].map(PathBuf::from);
+        let folders = self.folder.into_iter().chain(of_ptxas).chain(usual);
+        folders.map(|it| it.join("nvvm/libdevice/libdevice.10.bc")).find(|it| it.exists())
+    }
+}
+
 pub fn find(installation: &Installation) -> Result<Option<Toolkit>> {
     let has_tools = |folder: &Path| folder.join("bin/ptxas").exists();
     for variable in ["CUDA_HOME", "CUDA_PATH"] {

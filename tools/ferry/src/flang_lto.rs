@@ -5,11 +5,15 @@
 //! as clang's `-foffload-lto` does, and LLVM's linker knows what to do with that.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use crate::become_command;
+use crate::compile::NVPTX;
+use crate::cuda_toolkit::{self, Toolkit};
+use crate::installation::Installation;
+use crate::{become_command, flang_debug_info, flang_math};
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/flang-lto";
@@ -27,25 +31,41 @@ pub fn stand_in_for(name: &OsStr) -> Option<Result<ExitCode>> {
     }
 }
 
+/// The driver, which started this process, is also the front end.
+fn flang() -> Command {
+    Command::new(format!("/proc/{}/exe", std::os::unix::process::parent_id()))
+}
+
 fn front_end(mut arguments: Vec<OsString>) -> Command {
     let is_for_gpu = arguments.array_windows().any(|[option, value]| {
         option == "-triple" && value.as_encoded_bytes().starts_with(b"nvptx")
     });
     if is_for_gpu && let Some(action) = arguments.iter().position(|it| it == "-S") {
-        let bitcode = ["-emit-llvm-bc", "-flto=full", "-target-feature", PTX_FEATURE];
-        arguments.splice(action..=action, bitcode.map(OsString::from));
+        let as_ir = ["-emit-llvm", "-flto=full", "-target-feature", PTX_FEATURE];
+        arguments.splice(action..=action, as_ir.map(OsString::from));
     }
-    // The driver, which started this process, is also the front end.
-    let mut command = Command::new(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+    let mut command = flang();
     command.args(arguments);
     command
 }
 
 fn keep_bitcode(arguments: &[OsString]) -> Result<()> {
-    let [_, object, bitcode] = arguments
+    let [_, object, ir] = arguments
         .array_windows()
         .find(|[option, _, _]| option == "--output-file")
         .context("this `ptxas` is only for flang's driver to call")?;
-    std::fs::copy(bitcode, object).with_context(|| format!("cannot write {}", object.display()))?;
+    let code = fs::read_to_string(ir).with_context(|| format!("cannot read {}", ir.display()))?;
+    let mut code = flang_debug_info::repair(&code);
+    let mut assemble = flang();
+    assemble.args(["-fc1", "-triple", NVPTX, "-emit-llvm-bc", "-flto=full", "-o"]).arg(object);
+    // With no CUDA the program is for the simulator, which has the host's math.
+    if let Some(library) = cuda_toolkit::find(&Installation::find()?)?.and_then(Toolkit::libdevice)
+    {
+        code = flang_math::call_libdevice(&code);
+        assemble.arg("-mlink-builtin-bitcode").arg(library);
+    }
+    fs::write(ir, code).with_context(|| format!("cannot write {}", ir.display()))?;
+    let status = assemble.args(["-x", "ir"]).arg(ir).status().context("cannot run flang")?;
+    ensure!(status.success(), "flang could not make bitcode of {}", ir.display());
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod compile;
 mod cuda_toolkit;
 mod devices;
+mod flang_debug_info;
 mod flang_lto;
+mod flang_math;
 mod installation;
 mod run;
 mod targets;

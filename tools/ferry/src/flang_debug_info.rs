@@ -1,0 +1,21 @@
+//! Repairs the debug information in flang's IR for a GPU, which stops the link as it comes.
+
+use regex_lite::{Captures, Regex};
+
+pub fn repair(ir: &str) -> String {
+    let pattern = |text| Regex::new(text).expect("the patterns are constants");
+    // A reduction's helpers have lines of another function, which is invalid once they are inlined.
+    let location = pattern(r", !dbg !\d+");
+    let ir =
+        pattern(r"(?m)^(define .*\n)(?:[^}\n].*\n|\n)*").replace_all(ir, |found: &Captures| {
+            let (function, [heading]) = found.extract();
+            if heading.contains("!dbg") {
+                function.to_owned()
+            } else {
+                location.replace_all(function, "").into_owned()
+            }
+        });
+    // `ptxas` takes only line numbers with optimised code.
+    let optimised = r"(isOptimized: true, .*emissionKind: )(?:FullDebug|LineTablesOnly)";
+    pattern(optimised).replace_all(&ir, "${1}DebugDirectivesOnly").into_owned()
+}
