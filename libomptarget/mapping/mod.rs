@@ -16,6 +16,8 @@ mod errors;
 mod exit;
 mod fixed;
 mod layout;
+#[cfg(test)]
+mod model;
 mod plan;
 mod shared;
 mod table;
