@@ -2,21 +2,23 @@
 // thread. Only thread 37 of team 2 is at fault.
 //
 // REQUIRES: sim
-// BUILD: %cc -O1 -g %s -o %t
+// BUILD: %cc -O1 %s -o %t
 // RUN: %t nothing
 // RUN: not %t host 2>&1 | FileCheck %s --check-prefixes=ALL,HOST
 // RUN: not %t null 2>&1 | FileCheck %s --check-prefixes=ALL,NULL
 // RUN: not %t misaligned 2>&1 | FileCheck %s --check-prefixes=ALL,MISALIGNED
 // RUN: not %t overrun 2>&1 | FileCheck %s --check-prefixes=ALL,OVERRUN
 // RUN: not %t section 2>&1 | FileCheck %s --check-prefixes=ALL,SECTION
+// RUN: not %t stale 2>&1 | FileCheck %s --check-prefixes=ALL,STALE
+// RUN: not %t uncopied 2>&1 | FileCheck %s --check-prefixes=ALL,UNCOPIED
 // RUN: not %t stack 2>&1 | FileCheck %s --check-prefixes=ALL,STACK
 // RUN: not %t call 2>&1 | FileCheck %s --check-prefixes=ALL,CALL
 // RUN: not %t division 2>&1 | FileCheck %s --check-prefixes=ALL,DIVISION
 // RUN: not %t recursion 2>&1 | FileCheck %s --check-prefixes=ALL,RECURSION
 // RUN: not %t trap 2>&1 | FileCheck %s --check-prefixes=ALL,TRAP
 //
-// Without -g there is no line, and the message says how to get one.
-// BUILD: %cc -O1 %s -o %t.plain
+// Without debug information there is no line, and the message says how to get one.
+// BUILD: %cc -O1 -g0 %s -o %t.plain
 // RUN: not %t.plain host 2>&1 | FileCheck %s --check-prefixes=ALL,PLAIN
 //
 // ALL: omptarget error: {{.*}} team 2, thread 37:
@@ -26,13 +28,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { Nothing, Host, None, Misaligned, Overrun, Section, Stack, Call, Division, Recursion, Trap };
-static const char *const names[] = {"nothing",  "host",      "null",  "misaligned",
-                                    "overrun",  "section",   "stack", "call",
+enum {
+  Nothing,
+  Host,
+  None,
+  Misaligned,
+  Overrun,
+  Section,
+  Stale,
+  Uncopied,
+  Stack,
+  Call,
+  Division,
+  Recursion,
+  Trap
+};
+static const char *const names[] = {"nothing",  "host",      "null",     "misaligned", "overrun",
+                                    "section",  "stale",     "uncopied", "stack",      "call",
                                     "division", "recursion", "trap"};
 
 struct Table {
-  int *rows, *none, *loan, zero;
+  int *rows, *none, *loan, *stale, zero;
   int (*function)(int);
 };
 
@@ -44,7 +60,7 @@ static int depth(volatile int *above) {
   return *above < 0 ? 0 : depth(here) + here[1];
 }
 
-static int commit(int fault, struct Table *table, int *section) {
+static int commit(int fault, struct Table *table, int *section, int **uncopied) {
   switch (fault) {
   case Host:
     // HOST-SAME: read 4 bytes at 0x{{.*}}, which is host memory that is not mapped to the device
@@ -66,6 +82,14 @@ static int commit(int fault, struct Table *table, int *section) {
     // SECTION-SAME: read 4 bytes at 0x{{.*}}, past the end of the allocation
     // SECTION-NEXT: faults_are_located.c:[[@LINE+1]]
     return section[table->zero + 5];
+  case Stale:
+    // STALE-SAME: read 4 bytes at 0x{{.*}} that have been unmapped or freed
+    // STALE-NEXT: faults_are_located.c:[[@LINE+1]]
+    return *table->stale;
+  case Uncopied:
+    // UNCOPIED-SAME: at 0x7b7b7b7b7b7b7b7b, through a pointer from memory that nothing has written
+    // UNCOPIED-NEXT: faults_are_located.c:[[@LINE+1]]
+    return **uncopied;
   case Stack:
     // STACK-SAME: updated 4 bytes at 0x{{.*}}, which is on another thread's stack
     // STACK: faults_are_located.c:[[@LINE+1]]
@@ -97,8 +121,12 @@ int main(int argc, char **argv) {
   while (strcmp(names[fault], argv[1]) != 0)
     fault++;
   struct Table table = {.rows = calloc(8, sizeof(int)), .function = abs};
+  int *uncopied[1] = {&result};
+#pragma omp target data map(section)
+  table.stale = omp_get_mapped_ptr(section, 0);
 
-#pragma omp target teams num_teams(4) thread_limit(64) map(table, result, section[ : 5])
+#pragma omp target teams num_teams(4) thread_limit(64) map(table, result, section[ : 5])           \
+    map(alloc : uncopied)
 #pragma omp parallel
   {
     int guilty_team = omp_get_team_num() == 2;
@@ -106,7 +134,7 @@ int main(int argc, char **argv) {
       table.loan = __builtin_alloca(sizeof(int));
 #pragma omp barrier
     if (guilty_team && omp_get_thread_num() == 37)
-      result = commit(fault, &table, section);
+      result = commit(fault, &table, section, uncopied);
 #pragma omp barrier
   }
   return result;

@@ -113,6 +113,10 @@ impl Device for SimulatedDevice {
         })
     }
 
+    fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
+        self.0.memory.nearest(start.0).is_some_and(|(span, _)| span.holds(start.0, bytes as u64))
+    }
+
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         if image.format != ImageFormat::Bitcode {
             let message = "the simulator runs only bitcode: build with `ferry cc --for sim`";

@@ -1,12 +1,23 @@
 //! The memory that kernels may use.
 
 use std::alloc::{self, Layout};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, MemoryKind};
 use parking_lot::RwLock;
 
 use crate::abi::Span;
+
+/// What memory holds that nothing has written. It is huge as an integer of any width and as a
+/// float, and is no address, so that using it shows.
+pub const GARBAGE: u8 = 0x7b;
+
+/// A larger allocation is left untouched, so that it costs only the pages that get used.
+const LARGEST_FILLED: u64 = 64 << 20;
+
+/// This much of what was freed last is not used again, so that a stale pointer into it is caught.
+const QUARANTINE_BYTES: u64 = 32 << 20;
+const QUARANTINE_SPANS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -30,11 +41,24 @@ struct State {
     regions: BTreeMap<u64, (Span, Origin)>,
     heap_bytes: u64,
     allocated_bytes: u64,
+    /// The oldest first.
+    quarantine: VecDeque<(Span, Layout)>,
+    quarantined_bytes: u64,
 }
 
 impl State {
     fn used(&mut self, origin: Origin) -> &mut u64 {
         if origin == Origin::Heap { &mut self.heap_bytes } else { &mut self.allocated_bytes }
+    }
+
+    fn shrink_quarantine(&mut self, bytes: u64) {
+        while (self.quarantined_bytes > bytes || self.quarantine.len() > QUARANTINE_SPANS)
+            && let Some((span, layout)) = self.quarantine.pop_front()
+        {
+            self.quarantined_bytes -= span.bytes;
+            // SAFETY: `allocate` made it with this layout, and it has been freed.
+            unsafe { alloc::dealloc(span.start as *mut u8, layout) };
+        }
     }
 }
 
@@ -63,6 +87,11 @@ impl Memory {
         let start = std::ptr::NonNull::new(unsafe { alloc::alloc(layout) })?.as_ptr() as u64;
         *state.used(origin) = used;
         state.regions.insert(start, (Span { start, bytes }, origin));
+        drop(state);
+        if bytes <= LARGEST_FILLED {
+            // SAFETY: it has that many bytes, and nobody has its address yet.
+            unsafe { (start as *mut u8).write_bytes(GARBAGE, bytes as usize) };
+        }
         Some(start)
     }
 
@@ -77,10 +106,18 @@ impl Memory {
             return false;
         };
         state.regions.remove(&start);
-        *state.used(origin) -= layout.size() as u64;
-        // SAFETY: `allocate` made it with this layout.
-        unsafe { alloc::dealloc(start as *mut u8, layout) };
+        let bytes = layout.size() as u64;
+        *state.used(origin) -= bytes;
+        state.quarantine.push_back((Span { start, bytes }, layout));
+        state.quarantined_bytes += bytes;
+        state.shrink_quarantine(QUARANTINE_BYTES);
         true
+    }
+
+    /// The allocation that held `address`, if it was freed not long ago.
+    pub fn lately_freed(&self, address: u64) -> Option<Span> {
+        let state = self.state.read();
+        state.quarantine.iter().map(|&(span, _)| span).find(|span| span.holds(address, 1))
     }
 
     /// Lets kernels use memory that belongs to someone else.
@@ -107,5 +144,6 @@ impl Drop for Memory {
                 unsafe { self.free(span.start, origin) };
             }
         }
+        self.state.get_mut().shrink_quarantine(0);
     }
 }

@@ -148,14 +148,13 @@ fn is_spmd(kernel: &str, globals: &HashMap<String, Span>) -> bool {
     )
 }
 
-fn missing(what: &str, name: &str) -> Error {
-    Error::new(ErrorKind::MissingSymbol, format!("the image has no {what} named {name}"))
+fn missing(name: &str) -> Error {
+    Error::new(ErrorKind::MissingSymbol, format!("the image has no `{name}`"))
 }
 
 impl Module for LoadedModule {
     fn kernel(&self, name: &str) -> Result<Kernel> {
-        let (routine, max_threads) =
-            self.kernels.get(name).ok_or_else(|| missing("kernel", name))?;
+        let (routine, max_threads) = self.kernels.get(name).ok_or_else(|| missing(name))?;
         Ok(Kernel {
             handle: std::ptr::from_ref(routine) as usize,
             max_threads: *max_threads,
@@ -164,7 +163,7 @@ impl Module for LoadedModule {
     }
 
     fn global(&self, name: &str) -> Result<Global> {
-        let span = self.globals.get(name).ok_or_else(|| missing("global", name))?;
+        let span = self.globals.get(name).ok_or_else(|| missing(name))?;
         Ok(Global { address: DeviceAddress(span.start), bytes: span.bytes as usize })
     }
 

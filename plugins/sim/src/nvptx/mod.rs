@@ -60,8 +60,8 @@ fn driver_function(name: &str) -> Option<(Signature<'static>, String)> {
 
 fn advice(name: &str) -> Option<&'static str> {
     name.starts_with("__nv_").then_some(
-        "The math library is CUDA's libdevice. Install CUDA's build tools, or name them with \
-         --cuda-path, and build the program again.",
+        "The math library is CUDA's libdevice. Set CUDA_HOME to a CUDA toolkit, or put its bin \
+         folder on PATH, and build the program again.",
     )
 }
 

@@ -8,12 +8,8 @@ use std::ptr;
 use super::fiber::{self, Fiber, Request, Stack};
 use super::{Grid, print};
 use crate::abi::{Access, Context, Service, Span};
-use crate::memory::Origin;
+use crate::memory::{GARBAGE, Origin};
 use crate::module::Code;
-
-/// What memory holds that nothing has written. It is huge as an integer of any width and as a
-/// float, and is no address, so that using it shows.
-pub const GARBAGE: u8 = 0x7b;
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -160,6 +156,9 @@ impl<'a> Processor<'a> {
     }
 
     fn describe_stray(&self, address: u64) -> String {
+        if let Some(Span { start, bytes }) = self.code.machine.memory.lately_freed(address) {
+            return format!("in the {bytes} bytes at {start:#x} that have been unmapped or freed");
+        }
         let shared = self.shared.iter().map(|&span| (span, "team-shared variable"));
         let device = self.code.machine.memory.nearest(address).map(|(span, origin)| {
             (span, if origin == Origin::Global { "global variable" } else { "allocation" })
@@ -176,7 +175,7 @@ impl<'a> Processor<'a> {
                 format!("past the end of the {what} of {bytes} bytes at {start:#x}")
             }
             None if address >> 32 == u64::from_ne_bytes([GARBAGE; 8]) >> 32 => {
-                "through a pointer from team-shared memory that nothing has written".into()
+                "through a pointer from memory that nothing has written".into()
             }
             None if self.code.stacks.has(address) => "which is on another thread's stack".into(),
             None if pages_exist(address & !(PAGE_BYTES - 1), PAGE_BYTES) => {
