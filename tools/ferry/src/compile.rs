@@ -117,6 +117,10 @@ impl Flags {
             self.tell_nvidia_linker("--lto-emit-llvm");
             self.tell_nvidia_linker(runtime.join("for-sim.bc"));
         }
+        if has_sim && !has_gpu && language != Language::Fortran {
+            // So that a report has the kernel's own lines. flang's are often malformed.
+            self.add(["-gline-tables-only"]);
+        }
         if has_sim && has_gpu {
             self.tell_nvidia_linker(runtime.join("for-gpu.bc"));
         }
