@@ -81,6 +81,10 @@ def features(device: str) -> set[str]:
     for version in (19, 22):
         if (DOWNLOADS / f"llvm-{version}/runtime.tar.xz").exists():
             found.add(f"llvm{version}")
+    if (LLVM_BIN / "llc").exists():
+        found.add("llc")
+    if shutil.which("ptxas") or Path("/usr/local/cuda/bin/ptxas").exists():
+        found.add("system-cuda")
     return found
 
 
@@ -97,6 +101,7 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
     bare_images = {
         "host": "clang -O1 -fPIC -shared",
         "cuda": nvptx,
+        "sim": "clang -O1 --target=nvptx64-nvidia-cuda -nogpulib -c -emit-llvm",
     }
     offload = {
         "host": f"-fopenmp-targets=x86_64-pc-linux-gnu -nogpulib -Wl,-rpath-link,{lib}",

@@ -78,6 +78,9 @@ def run_here(options: Any) -> bool:
     targets, missing = machine()
     if MANIFEST.exists():
         plans = {"cuda": {**json.loads(MANIFEST.read_text()), "phases": "run"}}
+        # A bitcode image is compiled where it runs.
+        absent = {"llc"} - harness.features("cuda")
+        plans["cuda"]["features"] = ",".join(set(plans["cuda"]["features"].split(",")) - absent)
     else:
         plans = {kind: parameters_for(kind, targets[kind], "build,run") for kind in targets}
     wanted = options.on.split(",") if options.on else list(plans)
