@@ -35,8 +35,11 @@ fn copy_failure<H>(transfer: &Transfer<H>, way: &str) -> String {
     format!("cannot copy {name} ({}) {way} memory", size(transfer.bytes))
 }
 
-/// Puts transfers in order of address, and drops each that another covers.
-fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>) {
+/// For staging: puts transfers in order of address, and drops each that another covers.
+fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>, resources: &Resources) {
+    if !resources.info.capabilities.prefers_staged_copies {
+        return;
+    }
     transfers.sort_unstable_by_key(|transfer| (transfer.device, Reverse(transfer.bytes)));
     transfers.dedup_by(|next, kept| next.device + next.bytes <= kept.device + kept.bytes);
 }
@@ -89,7 +92,7 @@ impl Lane {
         if plan.uploads.is_empty() && plan.row_uploads.is_empty() {
             return Ok(());
         }
-        put_in_order(&mut plan.uploads);
+        put_in_order(&mut plan.uploads, &self.resources);
         for transfer in &plan.uploads {
             self.upload_one(transfer)?;
         }
@@ -116,7 +119,7 @@ impl Lane {
 
     /// Ends all that is queued, and the plan's downloads after it.
     pub fn download_and_wait(&mut self, plan: &mut Plan) -> Result<()> {
-        put_in_order(&mut plan.downloads);
+        put_in_order(&mut plan.downloads, &self.resources);
         for transfer in &plan.downloads {
             self.download_one(transfer)?;
         }

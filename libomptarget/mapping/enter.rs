@@ -1,5 +1,6 @@
 //! Entering a data environment: `target`, `target data` and `target enter data`.
 
+use super::blocks::Search;
 use super::clauses::{Attach, Clauses, Lookup, MapItem, Modifiers, Private};
 use super::errors;
 use super::layout::{self, Allocator, Request};
@@ -94,7 +95,8 @@ impl Table {
 
     fn reference(&mut self, item: &MapItem, plan: &mut Plan) {
         let mut reference = Reference::None;
-        for block in self.blocks.overlapping_mut(item.range) {
+        let mut search = Search::new(item.range);
+        while let Some(block) = self.blocks.next_mut(&mut search) {
             let is_new = block.created_in == self.pass;
             if let Some(count) = block.count_to_move(item, self.pass) {
                 *count += 1;
@@ -132,7 +134,7 @@ impl Table {
                 (attach.pointee.base as u64, was_attached || holder_is_new)
             }
         };
-        if changed && let Some(holder) = self.blocks.overlapping_mut(pointer).next() {
+        if changed && let Some(holder) = self.blocks.next_mut(&mut Search::new(pointer)) {
             holder.claim(plan);
             let window = holder.window(plan);
             let source = Source::Pointer(value);

@@ -1,5 +1,6 @@
 //! Leaving a data environment: the end of `target` or `target data`, and `target exit data`.
 
+use super::blocks::Search;
 use super::clauses::{Clauses, MapItem, Modifiers};
 use super::errors;
 use super::plan::{Plan, Reference};
@@ -55,7 +56,8 @@ impl Table {
         // whole construct that takes the count to zero, not one of its items.
         self.pass += 1;
         for item in items.clone() {
-            for block in self.blocks.overlapping_mut(item.range) {
+            let mut search = Search::new(item.range);
+            while let Some(block) = self.blocks.next_mut(&mut search) {
                 if let Some(count) = block.count_to_move(item, self.pass) {
                     *count = count.saturating_sub(1);
                 }
@@ -65,7 +67,8 @@ impl Table {
             }
         }
         for item in items {
-            for block in self.blocks.overlapping_mut(item.range) {
+            let mut search = Search::new(item.range);
+            while let Some(block) = self.blocks.next_mut(&mut search) {
                 let is_last = block.is_unreferenced();
                 if is_last {
                     // Until its bytes are back, another thread must not map the host's stale ones.

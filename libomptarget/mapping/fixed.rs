@@ -24,7 +24,7 @@ impl Table {
     }
 
     pub fn remove_global(&mut self, library: usize, range: HostRange) {
-        let storage = self.blocks.0.get(&range.start).map(|block| &block.storage);
+        let storage = self.blocks.starting_at(range.start).map(|block| &block.storage);
         if let Some(Storage::Global(owner) | Storage::MissingGlobal(owner, _)) = storage
             && *owner == library
         {
@@ -48,7 +48,7 @@ impl Table {
     }
 
     pub fn disassociate(&mut self, start: usize) -> Planned {
-        match self.blocks.0.get(&start) {
+        match self.blocks.starting_at(start) {
             Some(block) if matches!(block.storage, Storage::Associated) => {
                 block.check_usable()?;
                 self.remove(start);

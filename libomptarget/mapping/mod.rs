@@ -10,6 +10,7 @@
 //!   nothing that another could wait for.
 //! - Copies go around attached pointers, so each side keeps its own value.
 
+mod blocks;
 mod clauses;
 mod enter;
 mod errors;

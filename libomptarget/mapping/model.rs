@@ -335,7 +335,7 @@ impl Trial {
     }
 
     fn compare(&self) {
-        assert_eq!(self.table.blocks.0.len(), self.model.entries.len());
+        assert_eq!(self.table.blocks.iter().count(), self.model.entries.len());
         let agrees =
             |expected: Option<u8>, at| expected.is_none_or(|it| it == byte(at).load(Relaxed));
         for offset in 0..HOST_BYTES {
@@ -347,10 +347,8 @@ impl Trial {
                     agrees(entry.bytes[offset - entry.range.start], address),
                     "device byte {offset}"
                 );
-                assert_eq!(
-                    self.table.blocks.0[&self.address(entry.range.start)].counts,
-                    entry.counts
-                );
+                let block = self.table.blocks.holding(HostRange::at(self.address(offset)));
+                assert_eq!(block.unwrap().counts, entry.counts);
             }
         }
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ferry_plugin_api::DeviceAddress;
 
+use super::blocks::Blocks;
 use super::clauses::{Lookup, MapItem, Modifiers};
 use super::layout::Memory;
 use super::plan::{Plan, Source, Transfer};
@@ -72,6 +73,7 @@ impl Block {
         self.device + host.wrapping_sub(self.range.start)
     }
 
+    #[inline]
     pub fn check_usable(&self) -> Planned {
         match &self.storage {
             _ if self.claimed => Err(Obstacle::Busy),
@@ -190,32 +192,6 @@ impl Attachments {
     }
 }
 
-/// Disjoint, and keyed by their start.
-#[derive(Default)]
-pub struct Blocks(pub BTreeMap<usize, Block>);
-
-/// An empty range lies in the block that holds its address.
-fn end_of_search(range: HostRange) -> usize {
-    range.end.max(range.start.saturating_add(1))
-}
-
-impl Blocks {
-    /// From the highest address down.
-    pub fn overlapping(&self, range: HostRange) -> impl Iterator<Item = &Block> {
-        let below = self.0.range(..end_of_search(range)).rev().map(|(_, block)| block);
-        below.take_while(move |block| block.range.end > range.start)
-    }
-
-    pub fn overlapping_mut(&mut self, range: HostRange) -> impl Iterator<Item = &mut Block> {
-        let below = self.0.range_mut(..end_of_search(range)).rev().map(|(_, block)| block);
-        below.take_while(move |block| block.range.end > range.start)
-    }
-
-    pub fn holding(&self, range: HostRange) -> Option<&Block> {
-        self.overlapping(range).next().filter(|block| block.range.contains(range))
-    }
-}
-
 #[derive(Default)]
 pub struct Table {
     pub(super) device_number: usize,
@@ -240,42 +216,41 @@ impl Table {
         if base < range.start {
             self.distant_bases.insert((base, range.start));
         }
-        self.blocks.0.insert(range.start, block);
+        self.blocks.insert(block);
     }
 
     pub(super) fn remove(&mut self, start: usize) -> Option<Storage> {
         let Block { range, base, device: address, origin, storage, .. } =
-            self.blocks.0.remove(&start)?;
+            self.blocks.remove(start)?;
         observe::emit(self.device_number, || Event::Unmapped { range, address, origin });
-        self.distant_bases.remove(&(base, start));
-        self.attachments.0.extract_if(range.start..range.end, |_, _| true).for_each(drop);
+        if base < start {
+            self.distant_bases.remove(&(base, start));
+        }
+        if !self.attachments.0.is_empty() {
+            self.attachments.0.extract_if(range.start..range.end, |_, _| true).for_each(drop);
+        }
         Some(storage)
     }
 
     /// The block that a pointer leads to.
     ///
-    /// After `map(a[10:5])`, that is this block for a pointer into it, failing that for one just
-    /// past its end, and failing that for one from `a` on: the specification's mapped and extended
-    /// address ranges.
+    /// After `map(a[10:5])`, that is this block for a pointer into it, and failing that for one from
+    /// `a` on: the specification's mapped and extended address ranges. A pointer just past the end
+    /// leads elsewhere, as it does with LLVM, since it may be to the next variable on the stack.
     pub(super) fn find(&self, lookup: Lookup) -> Option<&Block> {
         let inside = self.blocks.overlapping(lookup.range).last();
         if inside.is_some() || !lookup.range.is_empty() {
             return inside;
         }
         let address = lookup.range.start;
-        let just_before = self.blocks.overlapping(HostRange::at(address.checked_sub(1)?)).next();
-        let extended = || {
-            let &(_, start) = self.distant_bases.range(..=(address, usize::MAX)).next_back()?;
-            self.blocks.0.get(&start).filter(|_| address < start)
-        };
-        // `a` itself may be the end of the array next to it, and is surely meant as `a`.
-        extended().filter(|block| block.base == address).or(just_before).or_else(extended)
+        let &(_, start) = self.distant_bases.range(..=(address, usize::MAX)).next_back()?;
+        self.blocks.holding(HostRange::at(start)).filter(|_| address < start)
     }
 
     /// Ends a plan's claims, once its copies have landed.
     pub fn settle(&mut self, plan: &mut Plan) {
         for start in plan.claims.drain(..) {
-            let Some(block) = self.blocks.0.get_mut(&start) else { continue };
+            let Some(block) = self.blocks.starting_at(start) else { continue };
             block.claimed = false;
             if block.is_unreferenced()
                 && let Some(Storage::Mapped(memory)) = self.remove(start)
@@ -312,6 +287,6 @@ impl Table {
             };
             format!("{} at {:?}, {state}  {}", block.range, block.device, block.origin.describe())
         };
-        self.blocks.0.values().map(describe).collect()
+        self.blocks.iter().map(describe).collect()
     }
 }

@@ -98,6 +98,15 @@ static void a_pointer_is_translated_only_if_its_data_is_mapped(void) {
   EXPECT(a[2] == 9 && is_null);
 }
 
+static void a_pointer_before_a_section_follows_it_but_one_after_does_not(void) {
+  int a[8] = {0}, *before = a, *after = a + 6;
+  long seen = 0;
+#pragma omp target data map(tofrom : before[4 : 2])
+#pragma omp target map(from : seen)
+  before[5] = 1, seen = (long)after;
+  EXPECT(a[5] == 1 && seen == (long)after);
+}
+
 static void private_arrays_are_copies(void) {
   int a[300], sum = 0;
   double half = 0.5;
@@ -109,6 +118,13 @@ static void private_arrays_are_copies(void) {
     a[299] = -1;
   }
   EXPECT(sum == 300 && a[299] == 299 && !PRESENT(a));
+}
+
+static void a_kernel_takes_many_arguments(void) {
+  int a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = 7, h = 8, i = 9, j = 10, k = 11, l = 12, m = 0;
+#pragma omp target map(from : m)
+  m = a + b + c + d + e + f + g + h + i + j + k * l;
+  EXPECT(m == 55 + 132);
 }
 
 static void updating_or_leaving_absent_data_does_nothing(void) {
@@ -126,6 +142,8 @@ int main(void) {
   a_section_lives_inside_its_array();
   an_implicit_map_takes_the_part_that_is_there();
   a_pointer_is_translated_only_if_its_data_is_mapped();
+  a_pointer_before_a_section_follows_it_but_one_after_does_not();
   private_arrays_are_copies();
+  a_kernel_takes_many_arguments();
   updating_or_leaving_absent_data_does_nothing();
 }

@@ -22,6 +22,20 @@ fn pointer(place: Place) -> *mut u8 {
     }
 }
 
+const DIRECT_ARGUMENTS: usize = 12;
+
+/// libffi takes longer than all the rest of a small region.
+///
+/// # Safety
+/// `kernel` takes `arguments`. On x86-64 and AArch64, words beyond those do it no harm.
+unsafe fn call_directly(kernel: usize, arguments: &[u64]) {
+    type Widest = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64);
+    let [a, b, c, d, e, f, g, h, i, j, k, l]: [u64; DIRECT_ARGUMENTS] =
+        std::array::from_fn(|index| arguments.get(index).copied().unwrap_or(0));
+    // SAFETY: the caller's contract.
+    unsafe { std::mem::transmute::<usize, Widest>(kernel)(a, b, c, d, e, f, g, h, i, j, k, l) }
+}
+
 impl Queue for HostQueue {
     unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ranges.
@@ -37,6 +51,11 @@ impl Queue for HostQueue {
 
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let count = launch.arguments.len();
+        if count <= DIRECT_ARGUMENTS {
+            // SAFETY: the caller vouches that the kernel takes these arguments.
+            unsafe { call_directly(launch.kernel.handle, launch.arguments) };
+            return Ok(());
+        }
         self.types.resize(count, &raw mut types::uint64);
         self.values.clear();
         self.values.extend(launch.arguments.iter().map(|value| &raw const *value as *mut c_void));
