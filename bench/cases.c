@@ -86,13 +86,11 @@ static int chain(int samples) {
 static double *a, *b, *c, total;
 
 static void upload(void) {
-  double *values = b;
-#pragma omp target update to(values[0 : LONG_VECTOR])
+#pragma omp target update to(b[0 : LONG_VECTOR])
 }
 
 static void download(void) {
-  double *values = a;
-#pragma omp target update from(values[0 : LONG_VECTOR])
+#pragma omp target update from(a[0 : LONG_VECTOR])
 }
 
 static void triad_of(double *out, const double *x, const double *y, int count) {

@@ -22,7 +22,8 @@ pub fn lint(shell: &Shell) -> Result<()> {
     let all = sources(shell, &["bench", "examples", "include", "test"], &c_family)?;
     cmd!(shell, "{format} --dry-run --Werror {all...}").quiet().run()?;
     // The tests are built with the compilers' warnings as errors, but some are wrong on purpose.
-    let shipped = sources(shell, &["bench", "examples", "include"], &[".c", ".h"])?;
+    let mut shipped = sources(shell, &["bench", "examples"], &[".c"])?;
+    shipped.extend(sources(shell, &["include"], &[".h"])?);
     cmd!(shell, "{tidy} --quiet {shipped...} -- -xc -Wall -Wextra -fopenmp -Iinclude")
         .quiet()
         .run()?;

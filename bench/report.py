@@ -1,0 +1,127 @@
+"""Turns the measurements into the tables and the chart of docs/performance.md."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+Times = dict[str, dict[str, float]]
+PEERS = {"cuda": "CUDA", "llvm": "LLVM", "stub": "the stub", "ferry": "C"}
+
+
+class Case(NamedTuple):
+    name: str
+    title: str
+    # The goal is to take at most `most` times as long as `peer`.
+    peer: str
+    most: float
+
+
+GPU_CASES = [
+    Case("empty", "Empty `target` region", "cuda", 1.1),
+    Case("scalar", "One scalar, `tofrom`", "cuda", 1),
+    Case("absent", "Eight 1 KiB arrays, `tofrom`", "llvm", 1 / 10),
+    Case("present", "The same, already present", "cuda", 1.2),
+    Case("rows", "2,000 rows, each attached", "llvm", 1 / 8),
+    Case("chain", "100 `nowait` regions in a chain", "stub", 1.2),
+    Case("upload", "256 MiB to the device", "llvm", 1 / 4),
+    Case("download", "256 MiB from the device", "llvm", 1 / 3),
+    Case("triad", "Triad, 32 Mi doubles", "cuda", 1.05),
+    Case("dot", "Dot product, 32 Mi", "cuda", 1.15),
+    Case("short_dot", "Dot product, 64 Ki", "cuda", 1.3),
+    Case("row_sums", "Sums of 32,768 rows of 1,024", "cuda", 1.5),
+]
+HOST_CASES = [case._replace(peer="llvm", most=1 / 3) for case in GPU_CASES[:5]]
+HOST_CASES.append(Case("start", "Start, one region, and exit", "llvm", 1 / 4))
+FORTRAN_CASES = [
+    Case("triad", "Triad in Fortran", "ferry", 1.1),
+    Case("dot", "Dot product in Fortran", "ferry", 1.1),
+]
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def verdict(case: Case, own: float, times: Times) -> list[str]:
+    ratio = own / times[case.peer][case.name]
+    outcome = "met" if ratio <= case.most else "**missed**"
+    return [f"{ratio:.2f} of {PEERS[case.peer]}", f"{case.most:.3g}, {outcome}"]
+
+
+def table(cases: list[Case], columns: dict[str, str], times: Times) -> list[str]:
+    lines = [row(["Case", *columns.values(), "Ferry's time", "Goal"])]
+    lines.append(row(["---", *["---:"] * len(columns), "---", "---"]))
+    for case in cases:
+        cells = [number(times[column].get(case.name)) for column in columns]
+        lines.append(row([case.title, *cells, *verdict(case, times["ferry"][case.name], times)]))
+    return lines
+
+
+def gpu_section(times: Times) -> list[str]:
+    columns = {"cuda": "CUDA", "llvm": "LLVM 19", "ferry19": "Ferry, clang 19", "ferry": "Ferry"}
+    lines = table(GPU_CASES, columns, times)
+    for case in FORTRAN_CASES:
+        own = times["fortran"][case.name]
+        lines.append(row([case.title, "", "", "", number(own), *verdict(case, own, times)]))
+    few, many = times["ferry"]["rows"] / 2000, times["ferry"]["many_rows"] / 200000
+    return lines + [
+        "",
+        f"The stub takes {number(times['stub']['chain'])} for the chain. On Ferry a row takes "
+        f"{number(few)} among 2,000 and {number(many)} among 200,000.",
+    ]
+
+
+def chart(times: Times) -> str:
+    """Each case's speed as a share of plain CUDA's, so that longer is better."""
+    cases = [case for case in GPU_CASES if case.name in times["cuda"]]
+    speeds = {
+        (case, column): times["cuda"][case.name] / times[column][case.name]
+        for case in cases
+        for column in ("ferry", "llvm")
+    }
+    left, height, scale = 230, 50 + 40 * len(cases), 420 / max(1, *speeds.values())
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {height}" '
+        'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
+        f'<path d="M{left + scale:.0f} 26V{height - 8}" stroke="#888" stroke-dasharray="4"/>',
+        f'<text x="{left + scale:.0f}" y="18" text-anchor="middle">Speed of plain CUDA</text>',
+    ]
+    for index, case in enumerate(cases):
+        top, title = 36 + 40 * index, case.title.replace("`", "")
+        parts.append(f'<text x="{left - 10}" y="{top + 20}" text-anchor="end">{title}</text>')
+        bars = [("ferry", "Ferry", "#1f6fb2", top), ("llvm", "LLVM 19", "#b8b8b8", top + 16)]
+        for column, label, colour, y in bars:
+            speed = speeds[case, column]
+            parts.append(
+                f'<rect x="{left}" y="{y}" width="{speed * scale:.0f}" height="14" '
+                f'fill="{colour}"/><text x="{left + speed * scale + 6:.0f}" y="{y + 12}" '
+                f'stroke="white" stroke-width="4" paint-order="stroke">{speed:.2f} {label}</text>'
+            )
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def write(results: Path, docs: Path) -> None:
+    """Replaces the section of each measurement that there is, and leaves the rest of the page."""
+    page = docs / "performance.md"
+    text = page.read_text()
+    for name in ("gpu", "host"):
+        if not (results / f"{name}.json").exists():
+            continue
+        measured = json.loads((results / f"{name}.json").read_text())
+        times = measured["times"]
+        if name == "gpu":
+            lines = gpu_section(times)
+            (docs / "performance.svg").write_text(chart(times))
+        else:
+            lines = table(HOST_CASES, {"llvm": "LLVM 22", "ferry": "Ferry"}, times)
+        section = "\n".join([f"Microseconds, on {measured['machine']}.", "", *lines])
+        before, _, after = re.split(f"<!-- /?{name} -->", text)
+        text = f"{before}<!-- {name} -->\n{section}\n<!-- /{name} -->{after}"
+    page.write_text(text)
