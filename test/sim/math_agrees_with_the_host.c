@@ -6,6 +6,7 @@
 // RUN: %t | FileCheck %s
 // CHECK-NOT: differs
 // CHECK: compared 1056
+// CHECK: half 1.00390625, bfloat 1 1.015625 1.0078125 -inf
 
 #include <float.h>
 #include <math.h>
@@ -38,6 +39,20 @@ static void compare(const char *name, double x, double device, double host, doub
     printf("%s(%g) differs: %.17g for %.17g\n", name, x, device, host);
 }
 
+// Ties go to the even one, and a double just above a tie must not be rounded twice.
+static void round_to_16_bits(void) {
+  double x[] = {1 + 0x1p-8, 1 + 0x1p-8, 1 + 0x3p-8, 1 + 0x1p-8 + 0x1p-40, -1e300};
+#pragma omp target map(x)
+  {
+    x[0] = (_Float16)x[0];
+#ifdef __NVPTX__
+    for (int i = 1; i < 5; i++)
+      x[i] = i < 3 ? (__bf16)(float)x[i] : (__bf16)x[i];
+#endif
+  }
+  printf("half %.9g, bfloat %.9g %.9g %.9g %g\n", x[0], x[1], x[2], x[3], x[4]);
+}
+
 int main(void) {
   // The large ones take the slow way of reducing an angle, which is written in assembly.
   const double inputs[INPUTS] = {0,      0x1p-30, 0.25,   -0.625,  1,        -2,        2.5, 3.75,
@@ -56,4 +71,5 @@ int main(void) {
     }
   }
   printf("compared %d\n", compared);
+  round_to_16_bits();
 }

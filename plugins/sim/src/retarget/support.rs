@@ -26,6 +26,41 @@ pub fn request(name: &str, service: Service, arguments: &[&str]) -> String {
 /// Sets `%context`, in a function that was not given it.
 pub const FIND_CONTEXT: &str = "%context = load ptr, ptr @ferry.sim.context\n";
 
+/// The x86 back end calls these to round to `bfloat`, and libgcc has them only from GCC 13 on. A
+/// double goes by way of a float that is rounded to odd, so that it is rounded only once.
+const BFLOAT_ROUNDING: &str = "
+define hidden bfloat @__truncsfbf2(float %x) {
+  %bits = bitcast float %x to i32
+  %kept = lshr i32 %bits, 16
+  %odd = and i32 %kept, 1
+  %half = add i32 %odd, 32767
+  %raised = add i32 %bits, %half
+  %rounded = lshr i32 %raised, 16
+  %nan = fcmp uno float %x, %x
+  %wide = select i1 %nan, i32 32767, i32 %rounded
+  %narrow = trunc i32 %wide to i16
+  %result = bitcast i16 %narrow to bfloat
+  ret bfloat %result
+}
+
+define hidden bfloat @__truncdfbf2(double %x) {
+  %nearest = fptrunc double %x to float
+  %back = fpext float %nearest to double
+  %size = call double @llvm.fabs(double %x)
+  %new.size = call double @llvm.fabs(double %back)
+  %grew = fcmp ogt double %new.size, %size
+  %inexact = fcmp one double %back, %x
+  %bits = bitcast float %nearest to i32
+  %excess = zext i1 %grew to i32
+  %truncated = sub i32 %bits, %excess
+  %sticky = zext i1 %inexact to i32
+  %odd.bits = or i32 %truncated, %sticky
+  %odd = bitcast i32 %odd.bits to float
+  %result = call bfloat @__truncsfbf2(float %odd)
+  ret bfloat %result
+}
+";
+
 /// The functions that instrumented code calls. Those on the path of every load and store keep all
 /// registers, so that the code around them need not.
 pub fn functions() -> String {
@@ -44,7 +79,7 @@ pub fn functions() -> String {
     let bad_division = request("reply", Service::BadDivision, &[]);
     let (alignment, slot_shift) = (Access::ALIGNMENT, Access::SLOT_SHIFT);
     format!(
-        "
+        "{BFLOAT_ROUNDING}
 @ferry.sim.context = internal thread_local(localdynamic) global ptr null
 
 define internal i64 @ferry.sim.request(ptr %context, i32 %service, i64 %a, i64 %b, i64 %c, i64 %d) {{
