@@ -14,8 +14,9 @@ use ferry_plugin_api::{Error, ErrorKind, JitOptions, Result};
 
 use crate::architecture::{Architecture, Signature};
 
-/// Reports walk the frame pointers, and name the line of each call, so none may be merged.
-const COMPILE: [&str; 8] = [
+/// Reports walk the frame pointers, and name the line of each call, so none may be merged. And LLVM
+/// would end a function that keeps all registers with a `vzeroupper`, which clears half of them.
+const COMPILE: [&str; 9] = [
     "-O1",
     "-mtriple=x86_64-unknown-linux-gnu",
     "-filetype=obj",
@@ -23,8 +24,11 @@ const COMPILE: [&str; 8] = [
     "-frame-pointer=all",
     "-disable-tail-calls",
     "-enable-tail-merge=false",
+    "-mattr=-vzeroupper",
     "-disable-verify",
 ];
+
+const WITH_AVX: &str = "-mcpu=x86-64-v3";
 
 /// The image's references to itself must not bind to the host program's symbols of the same name.
 const LINK: [&str; 7] =
@@ -34,7 +38,7 @@ const LINK: [&str; 7] =
 #[cfg(target_arch = "x86_64")]
 pub fn processor() -> Result<&'static str> {
     let fuses = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    Ok(if fuses { "-mcpu=x86-64-v3" } else { "-mcpu=x86-64-v2" })
+    Ok(if fuses { WITH_AVX } else { "-mcpu=x86-64-v2" })
 }
 
 #[cfg(not(target_arch = "x86_64"))]
@@ -54,7 +58,8 @@ pub fn shared_object(
         let arguments = [&["-S"], architecture.preparation].concat();
         let failure = "the bitcode image is damaged, or is from a newer LLVM";
         let for_gpu = opt.run(&arguments, bitcode, failure)?;
-        let for_cpu = rewrite(architecture, &String::from_utf8_lossy(&for_gpu))?;
+        let for_cpu =
+            rewrite(architecture, &String::from_utf8_lossy(&for_gpu), processor == WITH_AVX)?;
         let failure = "the simulator cannot compile the image for this processor";
         let object =
             llc.run(&[&COMPILE[..], &[processor]].concat(), for_cpu.as_bytes(), failure)?;
@@ -62,11 +67,11 @@ pub fn shared_object(
     })
 }
 
-fn rewrite(architecture: &'static Architecture, module: &str) -> Result<String> {
+fn rewrite(architecture: &'static Architecture, module: &str, has_avx: bool) -> Result<String> {
     let mut output = Output {
         architecture,
         text: String::with_capacity(2 * module.len()),
-        additions: support::functions(),
+        additions: support::functions(has_avx),
         stand_ins: HashMap::new(),
         symbols: Vec::new(),
         missing: BTreeSet::new(),

@@ -63,7 +63,9 @@ define hidden bfloat @__truncdfbf2(double %x) {
 
 /// The functions that instrumented code calls. Those on the path of every load and store keep all
 /// registers, so that the code around them need not.
-pub fn functions() -> String {
+pub fn functions(has_avx: bool) -> String {
+    // The scheduler's SSE code is slow on some processors while the registers' upper halves are set.
+    let leave_avx = if has_avx { "call void @llvm.x86.avx.vzeroupper()" } else { "" };
     let frame = offset_of!(Context, frame);
     let stack_pointer = offset_of!(Context, stack_pointer);
     let recent = offset_of!(Context, recent);
@@ -91,6 +93,7 @@ define internal i64 @ferry.sim.request(ptr %context, i32 %service, i64 %a, i64 %
   %top.at = getelementptr i8, ptr %context, i64 {stack_pointer}
   store ptr %top, ptr %top.at
   {service}
+  {leave_avx}
   %reply = call i64 %function(ptr %context, i32 %service, i64 %a, i64 %b, i64 %c, i64 %d)
   ret i64 %reply
 }}
