@@ -7,7 +7,10 @@
 // CHECK-NOT: differs
 // CHECK: compared 1056
 // CHECK: half 1.00390625, bfloat 1 1.015625 1.0078125 -inf
+// CHECK: third 0x1.5555555555555p-2, inf, raised 0
 
+#define _GNU_SOURCE
+#include <fenv.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -53,6 +56,17 @@ static void round_to_16_bits(void) {
   printf("half %.9g, bfloat %.9g %.9g %.9g %g\n", x[0], x[1], x[2], x[3], x[4]);
 }
 
+static void ignore_the_host_modes(void) {
+  double x[] = {3, 0};
+  feclearexcept(FE_ALL_EXCEPT);
+  fesetround(FE_UPWARD);
+  feenableexcept(FE_DIVBYZERO);
+#pragma omp target map(x)
+  for (int i = 0; i < 2; i++)
+    x[i] = 1 / x[i];
+  printf("third %a, %g, raised %d\n", x[0], x[1], fetestexcept(FE_DIVBYZERO));
+}
+
 int main(void) {
   // The large ones take the slow way of reducing an angle, which is written in assembly.
   const double inputs[INPUTS] = {0,      0x1p-30, 0.25,   -0.625,  1,        -2,        2.5, 3.75,
@@ -72,4 +86,5 @@ int main(void) {
   }
   printf("compared %d\n", compared);
   round_to_16_bits();
+  ignore_the_host_modes();
 }

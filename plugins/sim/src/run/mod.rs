@@ -7,6 +7,7 @@
 
 mod barrier;
 mod fiber;
+mod floating_point;
 mod print;
 mod processor;
 mod report;
@@ -132,17 +133,18 @@ pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<
         failed: AtomicBool::new(false),
         report: Mutex::new(None),
     };
+    let work = || floating_point::in_default_environment(|| worker::work(&grid));
     thread::scope(|scope| {
         for _ in 1..workers {
             let helper = thread::Builder::new().name("ferry-sim".into());
             // With fewer threads than cores the launch is only slower.
             if grid.next_team.load(Ordering::Relaxed) >= shape.team_count()
-                || helper.spawn_scoped(scope, || worker::work(&grid)).is_err()
+                || helper.spawn_scoped(scope, work).is_err()
             {
                 break;
             }
         }
-        worker::work(&grid);
+        work();
     });
     match grid.report.into_inner() {
         Some(report) => Err(Error::new(ErrorKind::Fault, report.render(&routine.code, &shape))),
