@@ -125,7 +125,7 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
     if cublas() or parameters["phases"] == "build":
         config.available_features.add("cublas")
 
-    kept = ("CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "FERRY_LLVM_BIN", "HOME")
+    kept = ("CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "FERRY_LLVM_BIN", "HOME", "FERRY_SIM_SEED")
     config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
     libraries = [str(STAGE / "lib"), str(CARRIED), os.environ.get("LD_LIBRARY_PATH", "")]
     config.environment.update(

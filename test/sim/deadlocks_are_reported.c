@@ -6,7 +6,7 @@
 // RUN: not %t early 2>&1 | FileCheck %s --check-prefix=EARLY
 // RUN: not %t warp 2>&1 | FileCheck %s --check-prefix=WARP
 // RUN: env FERRY_SIM_PATIENCE=100ms not %t locks 2>&1 | FileCheck %s --check-prefix=LOCKS
-// RUN: env FERRY_SIM_PATIENCE=100ms not %t plain 2>&1 | FileCheck %s --check-prefix=PLAIN
+// RUN: env -u FERRY_SIM_SEED FERRY_SIM_PATIENCE=100ms not %t plain 2>&1 | FileCheck %s --check-prefix=PLAIN
 // RUN: env FERRY_SIM_PATIENCE=100ms not %t unoptimised 2>&1 | FileCheck %s --check-prefix=UNOPTIMISED
 // RUN: env FERRY_SIM_PATIENCE=100ms not %t grid 2>&1 | FileCheck %s --check-prefix=GRID
 
