@@ -125,7 +125,8 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
     if cublas() or parameters["phases"] == "build":
         config.available_features.add("cublas")
 
-    kept = ("CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "FERRY_LLVM_BIN", "HOME", "FERRY_SIM_SEED")
+    kept = ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "HOME"]
+    kept += ["FERRY_LLVM_BIN", "FERRY_SIM_SEED"]
     config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
     libraries = [str(STAGE / "lib"), str(CARRIED), os.environ.get("LD_LIBRARY_PATH", "")]
     config.environment.update(
