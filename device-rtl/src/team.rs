@@ -108,7 +108,8 @@ pub fn barrier() {
         return;
     }
     if kernel::mode() != Mode::Generic && partial_size().is_none() {
-        return arch::sync_block();
+        // For the other kind, CUDA 12.4 reserves all 16 barriers, which leaves room for few teams.
+        return arch::sync_block_aligned();
     }
     let size = outer_size();
     check!(arch::thread() < size);

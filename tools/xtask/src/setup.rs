@@ -119,12 +119,8 @@ fn cuda_tools(shell: &Shell) -> Result<()> {
         return Ok(());
     }
     shell.remove_path(&unpacked)?;
-    // CUDA 12's code runs on older drivers, but it does not know the newest GPUs.
-    let newest_gpu = cmd!(shell, "nvidia-smi --query-gpu=compute_cap --format=csv,noheader");
-    let capabilities = newest_gpu.ignore_stderr().read().unwrap_or_default();
-    let is_too_new =
-        capabilities.lines().any(|it| it.trim().parse().is_ok_and(|it: f32| it >= 10.0));
-    let version = if is_too_new { "13.0" } else { "12.4" };
+    // CUDA 12's code runs on older drivers, and its last release knows the newest GPUs.
+    let version = "12.9";
     let packages = ["cuda-nvcc-tools", "cuda-nvvm-tools", "cuda-cudart-dev_linux-64"];
     let (root, include) =
         match from_conda_forge(shell, &unpacked, &packages.map(|name| format!("{name}={version}")))
