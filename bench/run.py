@@ -37,6 +37,7 @@ def gpu() -> dict[str, str] | None:
 
 
 def build(architecture: str | None) -> None:
+    OUT.mkdir(exist_ok=True)
     shutil.rmtree(OUT / "ferry", ignore_errors=True)
     shutil.copytree(BUILD / "stage/lib", OUT / "ferry", symlinks=True)
     shutil.copy(FERRY, OUT / "ferry-command")

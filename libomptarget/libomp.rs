@@ -78,6 +78,7 @@ unsafe extern "C" {
 
     safe fn __kmpc_global_thread_num(location: &Location) -> i32;
     fn __kmpc_push_num_threads(location: &Location, thread: i32, count: i32);
+    fn __kmpc_set_thread_limit(location: &Location, thread: i32, limit: i32);
     fn __kmpc_fork_call(location: &Location, argument_count: i32, body: RegionBody, ...);
     fn __kmpc_omp_wait_deps(
         location: &Location,
@@ -141,15 +142,25 @@ pub fn defer(mut dependences: Vec<Dependence>, work: impl FnOnce() + Send + 'sta
     }
 }
 
-/// Runs a parallel region.
+/// Runs a parallel region, in which `omp_get_thread_limit` gives `limit`.
 ///
 /// # Safety
 /// Any number of threads may call `body` with `argument` at once.
-pub unsafe fn fork(threads: i32, body: RegionBody, argument: *mut c_void) {
+pub unsafe fn fork(threads: i32, limit: Option<i32>, body: RegionBody, argument: *mut c_void) {
+    type Region = (Option<i32>, RegionBody, *mut c_void);
+    unsafe extern "C" fn run(thread: *mut i32, member: *mut i32, region: *mut c_void) {
+        // SAFETY: `fork` passed the region, and waits for its end.
+        unsafe {
+            let (limit, body, argument) = *region.cast::<Region>();
+            limit.inspect(|&limit| __kmpc_set_thread_limit(Location::UNKNOWN, *thread, limit));
+            body(thread, member, argument);
+        }
+    }
     let thread = __kmpc_global_thread_num(Location::UNKNOWN);
-    // SAFETY: `body` takes the one argument that is passed.
+    let region: Region = (limit, body, argument);
+    // SAFETY: `run` takes the one argument that is passed.
     unsafe {
-        __kmpc_push_num_threads(Location::UNKNOWN, thread, threads);
-        __kmpc_fork_call(Location::UNKNOWN, 1, body, argument);
+        __kmpc_push_num_threads(Location::UNKNOWN, thread, threads.min(limit.unwrap_or(threads)));
+        __kmpc_fork_call(Location::UNKNOWN, 1, run, &raw const region);
     }
 }

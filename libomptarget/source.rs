@@ -5,7 +5,8 @@ use std::ffi::{CStr, c_char};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 /// One of the compiler's strings of fields: `;FILE;FUNCTION;LINE;COLUMN;;` for a construct, and
-/// `;EXPRESSION;FILE;LINE;COLUMN;;` for a list item. Without `-g` it is null or says `unknown`.
+/// `;EXPRESSION;FILE;LINE;COLUMN;;` for a list item, whose first two flang has the other way round.
+/// Without `-g` it is null or says `unknown`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Text(*const c_char);
 
@@ -29,7 +30,11 @@ impl Text {
 
     /// The list item as the user wrote it: `grid[0:n]`.
     pub fn expression(&self) -> Option<String> {
-        self.fields()?.split(';').nth(1).map(String::from)
+        let fields = self.fields()?;
+        let mut fields = fields.split(';').skip(1);
+        let (first, second) = (fields.next()?, fields.next()?);
+        let name = if is_fortran_file(first) && !second.contains('.') { second } else { first };
+        (name != "unknown").then(|| name.into())
     }
 
     /// The construct's place: `solver.c:88`.
@@ -37,16 +42,30 @@ impl Text {
         let fields = self.fields()?;
         // From the right, since a file's name may hold a semicolon.
         let mut fields = fields.strip_prefix(';')?.trim_end_matches(';').rsplitn(4, ';').skip(1);
-        let (line, _function, file) = (fields.next()?, fields.next()?, fields.next()?);
-        Some(format!("{file}:{line}"))
+        let (line, function, file) = (fields.next()?, fields.next()?, fields.next()?);
+        Some(match file {
+            FLANG_MODULE if function.starts_with(KERNEL_PREFIX) => describe_kernel(function),
+            FLANG_MODULE => format!("line {line} of `{function}`"),
+            _ => format!("{file}:{line}"),
+        })
     }
+}
+
+/// What flang gives in place of a construct's file.
+const FLANG_MODULE: &str = "FIRModule";
+
+const KERNEL_PREFIX: &str = "__omp_offloading_";
+
+fn is_fortran_file(text: &str) -> bool {
+    let extension = text.rsplit_once('.').map(|(_, extension)| extension);
+    text == FLANG_MODULE || extension.is_some_and(|it| it.starts_with(['f', 'F']))
 }
 
 /// The function and line that the compiler writes into a kernel's name, even without `-g`:
 /// `__omp_offloading_DEVICE_INODE_FUNCTION_lLINE`.
 pub fn describe_kernel(name: &str) -> String {
     let place = || {
-        let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+        let rest = name.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
         let (function, line) = rest.rsplit_once("_l")?;
         let line: u32 = line.split('_').next()?.parse().ok()?;
         Some(format!("the target region at line {line} of `{function}`"))
@@ -96,6 +115,14 @@ mod tests {
     #[test]
     fn a_line_survives_an_odd_file_name() {
         assert_eq!(text(c";my;dir/a b.c;main;88;1;;").line().unwrap(), "my;dir/a b.c:88");
+    }
+
+    #[test]
+    fn names_are_read_from_either_compiler() {
+        assert_eq!(text(c";/src/a.F90;grid;4;14;;").expression().unwrap(), "grid");
+        assert_eq!(text(c";/src/a.f90;unknown;4;14;;").expression(), None);
+        assert_eq!(text(c";state.flux;a.c;4;14;;").expression().unwrap(), "state.flux");
+        assert_eq!(text(c";FIRModule;solve;8;9;;").line().unwrap(), "line 8 of `solve`");
     }
 
     #[test]

@@ -14,7 +14,7 @@ use super::Resources;
 use super::pinned::Pinned;
 
 const CHUNK_BYTES: usize = 2 << 20;
-const MOST_FEEDERS: usize = 8;
+const MOST_FEEDERS: usize = 12;
 
 /// A feeder's buffers take about as long to pin as it then saves on this many bytes. So a program
 /// that copies little never pays for them.

@@ -1,5 +1,6 @@
 //! A queue, with the memory that one construct at a time needs beside it.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -18,6 +19,14 @@ use crate::settings::settings;
 
 /// Kernels on the host device may have large arrays of their own, as on the main thread.
 const COMPANION_STACK_BYTES: usize = 64 << 20;
+
+thread_local!(static THREAD_LIMIT: Cell<u32> = const { Cell::new(0) });
+
+/// For a kernel that is running on this thread. flang's code leaves it to the runtime to apply.
+pub fn thread_limit() -> Option<u32> {
+    let of_clause = Some(THREAD_LIMIT.get()).filter(|&limit| limit > 0);
+    of_clause.into_iter().chain(settings().thread_limit).min()
+}
 
 pub struct Lane {
     resources: Arc<Resources>,
@@ -215,8 +224,11 @@ impl Lane {
 
         self.is_busy = true;
         let queue = &mut *self.queue;
-        // SAFETY: the compiler made the arguments for this kernel, and `grid` keeps to its limits.
-        let mut start = move || unsafe { queue.launch(&launch) };
+        let mut start = move || {
+            THREAD_LIMIT.set(geometry.threads[0]);
+            // SAFETY: the compiler made the arguments for this kernel, and the grid is within limits.
+            unsafe { queue.launch(&launch) }
+        };
         // To libomp, a kernel called inside a parallel region or a task's helper thread would be
         // nested in it. A thread that it has not met starts afresh, as a device's initial thread.
         let started = if self.resources.info.target == Target::Cpu && libomp::omp_get_level() > 0 {

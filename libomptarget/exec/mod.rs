@@ -21,7 +21,7 @@ use parking_lot::Mutex;
 
 pub use bulk::remember_processors;
 pub use grid::{Geometry, Kernel};
-pub use lane::Lane;
+pub use lane::{Lane, thread_limit};
 
 use crate::address::HostRange;
 use crate::error::{Context, Result};

@@ -34,13 +34,21 @@ program data
   type(particles) :: cloud
   real(8) :: total
   logical :: on_host
-  integer :: i, j, length
+  integer :: i, j, length, limits(2)
 
   !$omp target map(from: on_host)
   on_host = omp_is_initial_device()
   !$omp end target
   print '(a, l2)', 'on the host', on_host
   ! CHECK: on the host F
+
+  length = 1
+  !$omp target teams distribute parallel do thread_limit(length) num_threads(2) map(from: limits)
+  do i = 1, 2
+    limits(i) = omp_get_num_threads() * 10 + omp_get_thread_limit()
+  end do
+  print '(a, 2i3)', 'limits', limits
+  ! CHECK-NEXT: limits 11 11
 
   ! The same descriptor leads to data of another size each time.
   do length = 3, 5, 2

@@ -32,6 +32,11 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Builds, and runs the benchmark; takes the arguments of bench/run.py
+    Bench {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
     /// Compiles the GPU tests into an archive for a machine with no compiler
     PackTests { architecture: String },
 }
@@ -45,7 +50,7 @@ fn run(task: Task) -> Result<()> {
     let shell = Shell::new()?;
     let needs = match task {
         Task::Build | Task::Install { .. } | Task::Demo => Needs::Building,
-        Task::Lint | Task::Test | Task::Lit { .. } | Task::PackTests { .. } => Needs::Testing,
+        _ => Needs::Testing,
     };
     shell.change_dir(layout::root());
     setup::ensure(&shell, needs)?;
@@ -59,6 +64,7 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => check::lint(&shell),
         Task::Test => check::all(&shell),
         Task::Lit { arguments } => check::lit(&shell, &arguments),
+        Task::Bench { arguments } => Ok(cmd!(shell, "bench/run.py {arguments...}").run()?),
         Task::PackTests { architecture } => check::lit(&shell, &["--pack".into(), architecture]),
     }
 }
