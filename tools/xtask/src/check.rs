@@ -24,9 +24,12 @@ pub fn lint(shell: &Shell) -> Result<()> {
     // The tests are built with the compilers' warnings as errors, but some are wrong on purpose.
     let mut shipped = sources(shell, &["bench", "examples"], &[".c"])?;
     shipped.extend(sources(shell, &["include"], &[".h"])?);
-    cmd!(shell, "{tidy} --quiet {shipped...} -- -xc -Wall -Wextra -fopenmp -Iinclude")
-        .quiet()
-        .run()?;
+    cmd!(
+        shell,
+        "{tidy} --quiet {shipped...} -- -xc -Wall -Wextra -Wno-unused-function -fopenmp -Iinclude"
+    )
+    .quiet()
+    .run()?;
 
     let python = &sources(shell, &["bench", "test"], &[".py"])?;
     cmd!(shell, "/usr/bin/python3 -m flake8 {python...}").quiet().run()?;

@@ -32,7 +32,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
-    /// Builds, and runs the benchmark; takes the arguments of bench/run.py
+    /// Builds, and runs the benchmark; takes the arguments of bench/compare.py
     Bench {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
@@ -64,7 +64,7 @@ fn run(task: Task) -> Result<()> {
         Task::Lint => check::lint(&shell),
         Task::Test => check::all(&shell),
         Task::Lit { arguments } => check::lit(&shell, &arguments),
-        Task::Bench { arguments } => Ok(cmd!(shell, "bench/run.py {arguments...}").run()?),
+        Task::Bench { arguments } => Ok(cmd!(shell, "bench/compare.py {arguments...}").run()?),
         Task::PackTests { architecture } => check::lit(&shell, &["--pack".into(), architecture]),
     }
 }
