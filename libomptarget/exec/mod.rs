@@ -12,6 +12,8 @@ mod pins;
 mod pool;
 mod reduction;
 mod staging;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
