@@ -3,7 +3,8 @@
 //
 // REQUIRES: gpu
 // BUILD: %cxx -O2 %s -o %t
-// RUN: env LIBOMPTARGET_HEAP_SIZE=2097152 %t
+// RUN: export LIBOMPTARGET_HEAP_SIZE=2097152
+// RUN: for seed in 1 2 3; do FERRY_SIM_SEED=$seed %t || exit; done
 
 #include "expect.h"
 #include <cstdint>

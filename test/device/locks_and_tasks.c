@@ -4,7 +4,7 @@
 // BUILD: %cc -O0 %s -o %t.O0
 // BUILD: %cc -O3 %s -o %t.O3
 // RUN: %t.O0
-// RUN: %t.O3
+// RUN: for seed in 1 2 3; do FERRY_SIM_SEED=$seed %t.O3 || exit; done
 
 #include "expect.h"
 #include <omp.h>

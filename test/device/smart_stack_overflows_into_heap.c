@@ -4,8 +4,9 @@
 // REQUIRES: gpu
 // BUILD: %cc -O0 %s -o %t.O0
 // BUILD: %cc -O3 %s -o %t.O3
-// RUN: env LIBOMPTARGET_HEAP_SIZE=4194304 %t.O0
-// RUN: env LIBOMPTARGET_HEAP_SIZE=4194304 %t.O3
+// RUN: export LIBOMPTARGET_HEAP_SIZE=4194304
+// RUN: %t.O0
+// RUN: for seed in 1 2 3; do FERRY_SIM_SEED=$seed %t.O3 || exit; done
 // RUN: env LIBOMPTARGET_HEAP_SIZE=4096 not %t.O3 2>&1 | FileCheck %s
 // CHECK: team {{[0-9]+}}, thread {{[0-9]+}}: the device heap has no room for {{[0-9]+}} more bytes. Raise LIBOMPTARGET_HEAP_SIZE
 

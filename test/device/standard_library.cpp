@@ -15,6 +15,11 @@
 #include <string_view>
 #include <vector>
 
+static int remembered() {
+  static std::vector<int> kept(1, 3);
+  return kept[0];
+}
+
 static void text() {
   char word[] = "ferry";
   int results[6];
@@ -36,8 +41,15 @@ static void text() {
     printf("%s %d %.2f %ld %c\n", word, results[0], 2.5, -7L, 'x');
     // CHECK-NEXT: ferri
     puts(copy);
+    strcat(strncpy(copy, word + 3, sizeof copy), "e!");
+    // CHECK-NEXT: rye!
+    // CHECK-NEXT: !
+    puts(copy);
+    putchar(*strchr(copy, '!'));
+    putchar('\n');
+    results[3] += remembered();
   }
-  const int expected[] = {5, 1, 1, 0, 2, 19};
+  const int expected[] = {5, 1, 1, 3, 2, 19};
   for (int i = 0; i < COUNT(results); i++)
     EXPECT(results[i], expected[i]);
 }

@@ -40,6 +40,15 @@ extern "C" fn putchar(character: i32) -> i32 {
     character
 }
 
+/// With optimisation, glibc's header makes `putchar` a `putc` to this, a kernel's only stream.
+#[unsafe(export_name = "stdout")]
+static STANDARD_OUTPUT: usize = 0;
+
+#[unsafe(no_mangle)]
+extern "C" fn putc(character: i32, _stream: *const u8) -> i32 {
+    putchar(character)
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn strnlen(text: *const u8, limit: usize) -> usize {
     // SAFETY: the search ends at the string's end.
@@ -91,6 +100,29 @@ unsafe extern "C" fn memchr(memory: *const u8, byte: i32, bytes: usize) -> *cons
 unsafe extern "C" fn strcpy(to: *mut u8, from: *const u8) -> *mut u8 {
     // SAFETY: `to` has room for the string.
     unsafe { memcpy(to, from, strlen(from) + 1) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strncpy(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
+    // SAFETY: `to` has that many bytes, and so has `from` unless it ends sooner.
+    unsafe {
+        let length = strnlen(from, bytes);
+        memset(to.add(length), 0, bytes - length);
+        memcpy(to, from, length)
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strcat(to: *mut u8, from: *const u8) -> *mut u8 {
+    // SAFETY: `to` has room for both strings.
+    unsafe { strcpy(to.add(strlen(to)), from) };
+    to
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strchr(text: *const u8, character: i32) -> *const u8 {
+    // SAFETY: the caller passes a C string.
+    unsafe { memchr(text, character, strlen(text) + 1) }
 }
 
 // The back end turns these copies into loops, never into calls to the functions themselves.

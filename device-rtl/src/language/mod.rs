@@ -1,5 +1,6 @@
 //! What ordinary code calls in its language's own library, often without the programmer seeing it.
 
 mod c;
+mod complex;
 mod cxx;
 mod fortran;
