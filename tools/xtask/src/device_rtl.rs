@@ -87,7 +87,8 @@ fn build_variant(lib_dir: &Path, variant: &str, features: &[&str]) -> Result<()>
 
     let linkable = ir::make_linkable(&optimised);
     shell.write_file("ferry.ll", &linkable)?;
-    shell.write_file("per_object.ll", ir::keep_shared_between_objects(&linkable))?;
+    let for_objects = ir::keep_shared_between_objects(&ir::drop_possible_bodies(&linkable));
+    shell.write_file("per_object.ll", for_objects)?;
     cmd!(shell, "{assemble} ferry.ll -o ferry.bc").quiet().run()?;
     cmd!(shell, "{assemble} per_object.ll -o {per_object}").quiet().run()?;
     cmd!(shell, "{ar} rcsD {archive} ferry.bc").quiet().run()?;

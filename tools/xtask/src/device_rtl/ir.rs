@@ -123,3 +123,10 @@ pub fn keep_shared_between_objects(ir: &str) -> String {
         "{ir}\n@llvm.used = appending global [{count} x ptr] [{kept}], section \"llvm.metadata\"\n"
     )
 }
+
+/// Hides the regions' bodies from the function that calls them (see `outlined.rs`).
+///
+/// Without LTO, LLVM inlines each body anyway, and would spend minutes on a function with them all.
+pub fn drop_possible_bodies(ir: &str) -> String {
+    rewrite(ir, r" *store ptr %\S+ ptr @\w+POSSIBLE_BODY\b.*", "")
+}
