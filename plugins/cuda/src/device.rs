@@ -20,6 +20,8 @@ use crate::queue::CudaQueue;
 pub struct CudaDevice {
     context: Arc<Context>,
     reaches_pageable_memory: bool,
+    /// Whether the user has set the size of a thread's stack.
+    has_chosen_stack: bool,
     target: Target,
     jit: JitOptions,
 }
@@ -45,6 +47,7 @@ impl CudaDevice {
         Ok(Self {
             context: Arc::new(context),
             reaches_pageable_memory,
+            has_chosen_stack: options.stack_bytes.is_some(),
             target: info.target,
             jit: options.jit.clone(),
         })
@@ -127,6 +130,9 @@ impl Device for CudaDevice {
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         let context = self.context.clone();
+        if image.format == ImageFormat::Elf && !self.has_chosen_stack {
+            crate::stack::make_room_for(&context, image.bytes)?;
+        }
         Ok(Box::new(match image.format {
             ImageFormat::Elf => CudaModule::load_cubin(context, image.bytes),
             ImageFormat::Ptx => CudaModule::load_ptx(context, image.bytes),

@@ -59,6 +59,7 @@ driver_functions! {
     cuDevicePrimaryCtxRelease_v2(CUdevice);
     cuCtxGetCurrent(*mut CUcontext);
     cuCtxSetCurrent(CUcontext);
+    cuCtxGetLimit(*mut usize, CUlimit);
     cuCtxSetLimit(CUlimit, usize);
 
     cuMemAlloc_v2(*mut CUdeviceptr, usize);

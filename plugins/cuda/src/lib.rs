@@ -13,6 +13,7 @@ mod lifetime_kernels;
 mod module;
 mod queue;
 mod shutdown;
+mod stack;
 
 use std::sync::Arc;
 

@@ -1,10 +1,12 @@
 //! An image, loaded by the driver.
 
+use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
 use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Global, Kernel, Module, Result};
+use object::{Object, ObjectSymbol};
 
 use crate::context::Context;
 use crate::driver::{Driver, call, query};
@@ -16,6 +18,8 @@ pub struct CudaModule {
     /// The symbols that hold the addresses of constructors and destructors.
     lifetime_symbols: Vec<String>,
     prints: bool,
+    /// A cubin's, which spare the driver a failed look-up: `compute-sanitizer` reports each.
+    symbols: Option<HashSet<String>>,
 }
 
 // SAFETY: the driver lets any thread use a module.
@@ -25,7 +29,12 @@ unsafe impl Sync for CudaModule {}
 
 impl CudaModule {
     pub fn load_cubin(context: Arc<Context>, cubin: &[u8]) -> Result<Self> {
-        Self::load_code(context, cubin, lifetime_kernels::symbols_of_cubin(cubin)?)
+        let mut module =
+            Self::load_code(context, cubin, lifetime_kernels::symbols_of_cubin(cubin)?)?;
+        module.symbols = object::File::parse(cubin).ok().map(|file| {
+            file.symbols().filter_map(|symbol| Some(symbol.name().ok()?.to_owned())).collect()
+        });
+        Ok(module)
     }
 
     pub fn load_ptx(context: Arc<Context>, ptx: &[u8]) -> Result<Self> {
@@ -55,11 +64,14 @@ impl CudaModule {
         })?;
         let imports = |name: &str| memchr::memmem::find(code, name.as_bytes()).is_some();
         let prints = imports("vprintf") || imports("__assertfail");
-        Ok(Self { context, handle, lifetime_symbols, prints })
+        Ok(Self { context, handle, lifetime_symbols, prints, symbols: None })
     }
 
     fn look_up<T>(&self, name: &str, get: impl FnOnce(&Driver, &CStr) -> Result<T>) -> Result<T> {
         let missing = || Error::new(ErrorKind::MissingSymbol, format!("the image has no `{name}`"));
+        if self.symbols.as_ref().is_some_and(|symbols| !symbols.contains(name)) {
+            return Err(missing());
+        }
         let c_name = CString::new(name).map_err(|_| missing())?;
         let found = self.context.with(|driver| get(driver, &c_name));
         found
