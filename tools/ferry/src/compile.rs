@@ -14,6 +14,10 @@ use crate::targets::{self, BuildTarget, Targets};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 
+/// LLVM 22 replaces a local array that is never changed by its initial value in global memory, and
+/// goes on reading it as local memory, which faults.
+const KEEP_LOCAL_TABLES: &str = "-instcombine-max-copied-from-constant-users=0";
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
     C,
@@ -108,7 +112,11 @@ impl Flags {
             self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
             let per_object = runtime.join("libomptarget-nvptx.bc");
             self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
+            // The second spares a `const` table the copy that the first would leave.
+            self.add(["-Xarch_nvptx64", &format!("-mllvm={KEEP_LOCAL_TABLES}")]);
+            self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
         }
+        self.tell_nvidia_linker(format!("--plugin-opt={KEEP_LOCAL_TABLES}"));
 
         let has_sim = targets.contains(&BuildTarget::Sim);
         let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
