@@ -30,14 +30,16 @@ pub type Argument = usize;
 /// `format` asks for at most these arguments, in this order.
 pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument) -> ! {
     // SAFETY: the same contract.
-    unsafe { report(team::thread_for_messages(), format, a, b, c) }
+    unsafe { report(team::thread_for_messages(), format, a, b, c) };
+    // Not in `report`: `ptxas` miscompiles a call between two functions that never return.
+    arch::trap()
 }
 
 /// It reads none of the team's state, which a kernel would otherwise have to keep for it.
 #[cold]
 #[inline(never)]
 #[unsafe(link_section = ".ferry.redundant")]
-unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) -> ! {
+unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) {
     static FAILURES: AtomicU32 = AtomicU32::new(0);
     if FAILURES.fetch_add(1, Relaxed) != 0 {
         // A trap here could cut the first thread's message short.
@@ -50,7 +52,6 @@ unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c
         arch::print(c"omptarget device error: team %u, thread %u: ", &[arch::block(), thread]);
         arch::print(CStr::from_ptr(format), &[a, b, c]);
     }
-    arch::trap()
 }
 
 /// Stops with a message that has one `%lu` or `%ld`, or none.

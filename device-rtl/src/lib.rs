@@ -17,7 +17,13 @@
 //! IR into the shipped bitcode; `docs/device-runtime.md` has the design and the limits.
 
 #![no_std]
-#![feature(abi_unadjusted, asm_experimental_arch, core_float_math, link_llvm_intrinsics)]
+#![feature(
+    abi_unadjusted,
+    asm_experimental_arch,
+    c_variadic,
+    core_float_math,
+    link_llvm_intrinsics
+)]
 #![allow(internal_features)]
 // The compilers' calls have as many parameters as they have.
 #![allow(clippy::too_many_arguments)]

@@ -20,13 +20,15 @@ pub struct Captures {
 }
 
 /// A zero that LLVM knows for one only where it has inlined the caller.
+///
+/// It is narrower than a capture, or `nvlink` would take a call to a body for a possible recursion.
 #[derive(Clone, Copy)]
-pub struct LateZero(usize);
+pub struct LateZero(u32);
 
 impl LateZero {
     /// From an argument that the compiler gives as a small constant.
     pub fn from_small(argument: i32) -> Self {
-        Self(argument.unsigned_abs().saturating_sub(u8::MAX.into()) as usize)
+        Self(argument.unsigned_abs().saturating_sub(u8::MAX.into()))
     }
 }
 
@@ -37,7 +39,7 @@ static mut POSSIBLE_BODY: *const c_void = core::ptr::null();
 /// `body` takes two pointers to thread numbers, and then the captures.
 pub unsafe fn call(body: *const c_void, captures: Captures, zero: LateZero) {
     type CallByCount = unsafe fn(*const c_void, Captures, LateZero);
-    let callee = (call_by_count as CallByCount as *const c_void).wrapping_byte_add(zero.0);
+    let callee = (call_by_count as CallByCount as *const c_void).wrapping_byte_add(zero.0 as usize);
     // SAFETY: the store never runs, and the callee is `call_by_count`, which has our contract.
     unsafe {
         if zero.0 != 0 {

@@ -6,6 +6,7 @@
 ! RUN: %t.O3
 
 program loops
+  use omp_lib
   implicit none
   integer, parameter :: n = 500
   integer :: runs(n), table(20, 25), i, j, total, largest
@@ -34,6 +35,12 @@ program loops
     runs(i) = -1
   end do
   if (any(runs /= 4)) error stop "an iteration did not run once"
+
+  !$omp target teams distribute num_teams(3) dist_schedule(static)
+  do i = 1, n
+    runs(i) = omp_get_team_num()
+  end do
+  if (any(runs(2:) < runs(:n - 1))) error stop "a team had more than one chunk"
 
   table = 0
   !$omp target teams distribute parallel do collapse(2)

@@ -7,7 +7,7 @@ use crate::memory::heap;
 
 /// Exports libstdc++'s `std::__throw_*` functions, each with the parameters that it has.
 macro_rules! throwers {
-    ($($symbol:ident($($what:ident $(, $rest:ty)?)?) => $exception:literal;)*) => {$(
+    ($($symbol:ident($($what:ident $(, $rest:tt)?)?) => $exception:literal;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $symbol($($what: *const c_char $(, _: $rest)?)?) -> ! {
             let what = [$($what,)? c"no further detail".as_ptr()][0];
@@ -17,9 +17,6 @@ macro_rules! throwers {
         }
     )*};
 }
-
-/// A variadic function's further arguments arrive as one pointer.
-type Variadic = *const u8;
 
 throwers! {
     _ZSt17__throw_bad_allocv() => c"bad_alloc";
@@ -31,7 +28,7 @@ throwers! {
     _ZSt20__throw_length_errorPKc(what) => c"length_error";
     _ZSt19__throw_logic_errorPKc(what) => c"logic_error";
     _ZSt20__throw_out_of_rangePKc(what) => c"out_of_range";
-    _ZSt24__throw_out_of_range_fmtPKcz(what, Variadic) => c"out_of_range";
+    _ZSt24__throw_out_of_range_fmtPKcz(what, ...) => c"out_of_range";
     _ZSt22__throw_overflow_errorPKc(what) => c"overflow_error";
     _ZSt19__throw_range_errorPKc(what) => c"range_error";
     _ZSt21__throw_runtime_errorPKc(what) => c"runtime_error";

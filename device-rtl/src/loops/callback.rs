@@ -74,7 +74,10 @@ macro_rules! loops {
             chunk: $type,
             _one_iteration_each: u8,
         ) {
-            let teams = (team::league_member(), chunk.widen());
+            // flang passes zero for `dist_schedule(static)`, which gives each team one chunk.
+            let league = team::league_member();
+            let whole = count.widen().div_ceil(league.count.into());
+            let teams = (league, if chunk == 0 { whole } else { chunk.widen() });
             run(|iteration| body(iteration, captures), count, teams, UNSHARED);
         }
 

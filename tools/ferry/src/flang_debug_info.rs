@@ -1,5 +1,7 @@
 //! Repairs the debug information in flang's IR for a GPU, which stops the link as it comes.
 
+use std::borrow::Cow;
+
 use regex_lite::{Captures, Regex};
 
 pub fn repair(ir: &str) -> String {
@@ -17,5 +19,8 @@ pub fn repair(ir: &str) -> String {
         });
     // `ptxas` takes only line numbers with optimised code.
     let optimised = r"(isOptimized: true, .*emissionKind: )(?:FullDebug|LineTablesOnly)";
-    pattern(optimised).replace_all(&ir, "${1}DebugDirectivesOnly").into_owned()
+    match pattern(optimised).replace_all(&ir, "${1}DebugDirectivesOnly") {
+        Cow::Owned(lines_only) => pattern(r"(?m)^ *#dbg_.*\n").replace_all(&lines_only, "").into(),
+        Cow::Borrowed(unoptimised) => unoptimised.into(),
+    }
 }
