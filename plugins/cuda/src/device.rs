@@ -130,16 +130,16 @@ impl Device for CudaDevice {
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         let context = self.context.clone();
-        if image.format == ImageFormat::Elf && !self.has_chosen_stack {
-            crate::stack::make_room_for(&context, image.bytes)?;
+        let code = match image.format {
+            ImageFormat::Elf | ImageFormat::Ptx => image.bytes,
+            ImageFormat::Bitcode => &ferry_jit::to_ptx(&self.jit, image.bytes, self.target)?,
+        };
+        if !self.has_chosen_stack {
+            crate::stack::make_room_for(&context, code)?;
         }
         Ok(Box::new(match image.format {
-            ImageFormat::Elf => CudaModule::load_cubin(context, image.bytes),
-            ImageFormat::Ptx => CudaModule::load_ptx(context, image.bytes),
-            ImageFormat::Bitcode => CudaModule::load_ptx(
-                context,
-                &ferry_jit::to_ptx(&self.jit, image.bytes, self.target)?,
-            ),
+            ImageFormat::Elf => CudaModule::load_cubin(context, code),
+            ImageFormat::Ptx | ImageFormat::Bitcode => CudaModule::load_ptx(context, code),
         }?))
     }
 
