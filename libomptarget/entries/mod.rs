@@ -1,7 +1,8 @@
 //! From a host address to a kernel or a global, for each device and each loaded library.
 //!
 //! Registering a library only records it. A device loads the libraries that have globals before
-//! its next use, since any construct may name one, and the others at their first launch.
+//! its next use, since any construct may name one, and the others at their first launch. A
+//! program's only image is surely needed, so it is loaded at once, and not inside a timed loop.
 
 mod identity;
 mod library;
@@ -43,7 +44,13 @@ impl Device {
     pub fn catch_up(&self) {
         let generation = REGISTRY.generation();
         if self.entries.generation.load(Ordering::Acquire) != generation {
-            REGISTRY.libraries().iter().for_each(|library| self.add_globals(library));
+            let libraries = REGISTRY.libraries();
+            libraries.iter().for_each(|library| self.add_globals(library));
+            if let [only] = &libraries[..] {
+                // A failure is kept for the launch that needs the image.
+                let _ = self.load(only);
+                self.unload_if_gone(only);
+            }
             self.entries.generation.store(generation, Ordering::Release);
         }
     }

@@ -55,10 +55,12 @@ fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>, resources: &Resources) {
 
 impl Lane {
     pub(super) fn new(resources: Arc<Resources>, queue: Box<dyn Queue>) -> Self {
+        let stages = resources.info.capabilities.prefers_staged_copies;
+        let buffer = stages.then(|| resources.pinned.take(staging::BUFFER_BYTES)).flatten();
         Self {
             resources,
             queue,
-            staging: None,
+            staging: buffer.map(Staging::new),
             scratch: Scratch::default(),
             arguments: Vec::new(),
             is_busy: false,
@@ -73,19 +75,13 @@ impl Lane {
 
     /// The staging buffer with room for this transfer, unless it should go directly.
     fn staging_for<H>(&mut self, transfer: &Transfer<H>) -> Result<Option<&mut Staging>> {
-        if !self.resources.info.capabilities.prefers_staged_copies {
-            return Ok(None);
-        }
+        let Some(staging) = &mut self.staging else { return Ok(None) };
         if transfer.bytes > staging::SMALL_BYTES {
-            self.staging.iter_mut().for_each(Staging::skip);
+            staging.skip();
             return Ok(None);
         }
-        match &self.staging {
-            None => {
-                self.staging = self.resources.pinned.take(staging::BUFFER_BYTES).map(Staging::new);
-            }
-            Some(staging) if !staging.has_room(transfer) => self.wait()?,
-            Some(_) => {}
+        if !staging.has_room(transfer) {
+            self.wait()?;
         }
         Ok(self.staging.as_mut())
     }
