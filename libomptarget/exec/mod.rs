@@ -80,7 +80,10 @@ impl Executor {
         let result = work(&mut lane);
         match result {
             Ok(_) => self.idle_lanes.lock().push(lane),
-            Err(_) => lane.abandon(),
+            Err(_) => {
+                self.lane_count.fetch_sub(1, Ordering::Relaxed);
+                lane.abandon();
+            }
         }
         result
     }
@@ -92,9 +95,9 @@ impl Executor {
         Ok(Box::new(Lane::new(self.resources.clone(), queue)))
     }
 
-    /// Whether two threads have ever used the device at once.
+    /// Whether another thread has a lane too.
     pub fn is_shared(&self) -> bool {
-        self.lane_count.load(Ordering::Relaxed) > 1
+        self.lane_count.load(Ordering::Relaxed) > self.idle_lanes.lock().len() + 1
     }
 
     /// Whether a copy costs so much more than its bytes that it pays to gather copies.
