@@ -18,7 +18,7 @@ const MOST_FEEDERS: usize = 12;
 
 /// A feeder's buffers take about as long to pin as it then saves on this many bytes. So a program
 /// that copies little never pays for them.
-const BYTES_TO_EARN_A_FEEDER: usize = 16 << 20;
+const BYTES_TO_EARN_A_FEEDER: usize = 48 << 20;
 
 static PROCESSORS: OnceLock<CpuSet> = OnceLock::new();
 

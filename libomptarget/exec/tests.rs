@@ -184,11 +184,14 @@ fn a_large_copy_arrives_whole_within_the_pinned_budget() {
     let (gpu, executor) = start();
     let memory = executor.allocate(MemoryKind::Device, BYTES).unwrap();
     let (mut sent, mut received, mut plan) = (vec![0; BYTES], vec![0; BYTES], Plan::default());
-    sent.chunks_mut(4099).enumerate().for_each(|(index, chunk)| chunk.fill(index as u8));
-    plan.uploads.push(part(&memory, Source::Host(sent.as_ptr() as usize), 0, BYTES));
-    plan.downloads.push(part(&memory, received.as_mut_ptr() as usize, 0, BYTES));
-    executor.transfer(&mut plan).unwrap();
-    assert!(received == sent);
+    // The first round earns the buffers that the second uses.
+    for round in 0..2 {
+        sent.chunks_mut(4099).enumerate().for_each(|(at, chunk)| chunk.fill((at + round) as u8));
+        plan.uploads.push(part(&memory, Source::Host(sent.as_ptr() as usize), 0, BYTES));
+        plan.downloads.push(part(&memory, received.as_mut_ptr() as usize, 0, BYTES));
+        executor.transfer(&mut plan).unwrap();
+        assert!(received == sent);
+    }
     assert!(gpu.bytes_of(MemoryKind::Pinned) <= 64 << 20);
 }
 
