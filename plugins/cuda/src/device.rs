@@ -13,12 +13,14 @@ use ferry_plugin_api::{
 };
 
 use crate::context::Context;
+use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::module::{CudaModule, allow_shared_memory};
 use crate::queue::CudaQueue;
 
 pub struct CudaDevice {
     context: Arc<Context>,
+    courier: Option<Arc<Courier>>,
     reaches_pageable_memory: bool,
     /// Whether the user has set the size of a thread's stack.
     has_chosen_stack: bool,
@@ -33,7 +35,7 @@ impl CudaDevice {
         info: &DeviceInfo,
         options: &DeviceOptions,
     ) -> Result<Self> {
-        let context = Context::retain(driver, ordinal)?;
+        let context = Arc::new(Context::retain(driver, ordinal)?);
         for (limit, bytes) in [
             (CUlimit::CU_LIMIT_STACK_SIZE, options.stack_bytes),
             (CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE, options.heap_bytes),
@@ -45,7 +47,9 @@ impl CudaDevice {
         }
         let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
         Ok(Self {
-            context: Arc::new(context),
+            // It only saves time, and some containers lack the driver's compiler.
+            courier: Courier::load(context.clone()).ok().map(Arc::new),
+            context,
             reaches_pageable_memory,
             has_chosen_stack: options.stack_bytes.is_some(),
             target: info.target,
@@ -144,7 +148,7 @@ impl Device for CudaDevice {
     }
 
     fn create_queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(self.context.clone())?))
+        Ok(Box::new(CudaQueue::new(self.context.clone(), self.courier.clone())?))
     }
 
     fn resident_teams(&self, kernel: &Kernel, threads: u32, shared_bytes: u32) -> Result<u32> {

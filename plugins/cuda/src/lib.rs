@@ -6,6 +6,7 @@
 //! - Memory comes from `cuMemAlloc`: GPU-aware MPI cannot share the stream-ordered kinds.
 
 mod context;
+mod courier;
 mod describe;
 mod device;
 mod driver;

@@ -67,7 +67,7 @@ pub fn run(module: &CudaModule, phase: Phase, symbols: &[String]) -> Result<()> 
     }
     let kernel = module.kernel(phase.kernel)?;
     let bytes = objects.len() * POINTER_BYTES;
-    let mut queue = CudaQueue::new(module.context.clone())?;
+    let mut queue = CudaQueue::new(module.context.clone(), None)?;
     // SAFETY: the context is current.
     let array = module.context.with(|driver| unsafe { query!(driver, cuMemAlloc_v2(bytes)) })?;
     let mut bounds = [array, array + bytes as u64];

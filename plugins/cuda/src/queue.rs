@@ -10,9 +10,10 @@ use cudarc::driver::sys::{
     CU_LAUNCH_PARAM_END_AS_INT, CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction,
     CUmemorytype, CUresult, CUstream, CUstream_flags,
 };
-use ferry_plugin_api::{DeviceAddress, Launch, Place, Queue, Rect, RectSide, Result};
+use ferry_plugin_api::{DeviceAddress, Launch, Piece, Place, Queue, Rect, RectSide, Result};
 
 use crate::context::Context;
+use crate::courier::Courier;
 use crate::driver::{Driver, Status, call, query};
 use crate::module::allow_shared_memory;
 
@@ -33,13 +34,16 @@ pub struct CudaQueue {
     alarm: CUevent,
     /// Whether a kernel that may have printed was launched since the last wait.
     has_output: bool,
+    courier: Option<Arc<Courier>>,
+    /// Whether a kernel of several teams was. One of a single team may be over before a copy waits.
+    runs_league: bool,
 }
 
 // SAFETY: the driver lets any thread use a stream or an event.
 unsafe impl Send for CudaQueue {}
 
 impl CudaQueue {
-    pub fn new(context: Arc<Context>) -> Result<Self> {
+    pub fn new(context: Arc<Context>, courier: Option<Arc<Courier>>) -> Result<Self> {
         let independent = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let sleeping = CUevent_flags::CU_EVENT_BLOCKING_SYNC as u32
             | CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
@@ -51,7 +55,7 @@ impl CudaQueue {
             })?;
             Ok((stream, alarm))
         })?;
-        Ok(Self { context, stream, alarm, has_output: false })
+        Ok(Self { context, stream, alarm, has_output: false, courier, runs_league: false })
     }
 
     /// Whether the stream became idle within [`SPIN_TIME`].
@@ -144,6 +148,22 @@ impl Queue for CudaQueue {
         self.context.with(|driver| unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, self.stream)) })
     }
 
+    unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller vouches for each piece.
+        unsafe {
+            if let [piece] = pieces
+                && self.runs_league
+                && Courier::can_carry(piece)
+                && let Some(courier) = self.courier.clone()
+            {
+                return courier.carry(piece, self);
+            }
+            pieces.iter().try_for_each(|piece| {
+                self.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
+            })
+        }
+    }
+
     unsafe fn fill(&mut self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the range.
         self.context.with(|driver| unsafe {
@@ -154,6 +174,7 @@ impl Queue for CudaQueue {
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let Launch { teams: [x, y, z], threads: [tx, ty, tz], shared_bytes, .. } = *launch;
         self.has_output |= launch.kernel.buffers_output;
+        self.runs_league |= launch.teams != [1; 3];
         let function = launch.kernel.handle as CUfunction;
         let mut size = size_of_val(launch.arguments);
         let mut packed = [
@@ -176,6 +197,7 @@ impl Queue for CudaQueue {
     }
 
     fn wait(&mut self) -> Result<()> {
+        self.runs_league = false;
         let has_output = std::mem::take(&mut self.has_output);
         // SAFETY: the stream and the event live as long as `self`.
         self.context.with(|driver| unsafe {
