@@ -21,7 +21,7 @@ GPU_CASES = [
     Case("empty", "Empty `target` region", "cuda", 1.1),
     Case("scalar", "One scalar, `tofrom`", "cuda", 1),
     Case("absent", "Eight 1 KiB arrays, `tofrom`", "llvm", 1 / 10),
-    Case("present", "The same, already present", "cuda", 1.2),
+    Case("present", "Eight 1 KiB arrays, present", "cuda", 1.2),
     Case("rows", "2,000 rows, each attached", "llvm", 1 / 8),
     Case("chain", "100 `nowait` regions in a chain", "stub", 1.2),
     Case("upload", "256 MiB to the device", "llvm", 1 / 4),
