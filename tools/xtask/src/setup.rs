@@ -1,6 +1,6 @@
 //! Installs what a task needs and the machine lacks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
@@ -111,6 +111,25 @@ fn rust_source(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+/// Gives the toolkit's root, and its folder of headers under that.
+fn download_cuda(shell: &Shell, folder: &Path) -> Result<(PathBuf, &'static str)> {
+    // CUDA 12's code runs on older drivers, and its last release knows the newest GPUs.
+    let packages = ["cuda-nvcc-tools", "cuda-nvvm-tools", "cuda-cudart-dev_linux-64"];
+    let packages = packages.map(|name| format!("{name}=12.9"));
+    if let Some(created) = from_conda_forge(shell, folder, &packages) {
+        return created.map(|()| (folder.into(), "targets/x86_64-linux/include"));
+    }
+    if !Path::new("/usr/lib/python3/dist-packages/pip").exists() {
+        install_packages(shell, &["python3-pip"])?;
+    }
+    // NVIDIA's wheels have the linker only from CUDA 13 on.
+    let wheels = ["nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-runtime"];
+    let wheels = wheels.map(|name| format!("{name}==13.0.*"));
+    cmd!(shell, "/usr/bin/python3 -m pip install --quiet --no-deps --target {folder} {wheels...}")
+        .run()?;
+    Ok((folder.join("nvidia/cu13"), "include"))
+}
+
 /// The least of a CUDA toolkit that clang accepts. `ferry cc` prefers a machine's own.
 fn cuda_tools(shell: &Shell) -> Result<()> {
     let (toolkit, unpacked) =
@@ -119,30 +138,7 @@ fn cuda_tools(shell: &Shell) -> Result<()> {
         return Ok(());
     }
     shell.remove_path(&unpacked)?;
-    // CUDA 12's code runs on older drivers, and its last release knows the newest GPUs.
-    let version = "12.9";
-    let packages = ["cuda-nvcc-tools", "cuda-nvvm-tools", "cuda-cudart-dev_linux-64"];
-    let (root, include) =
-        match from_conda_forge(shell, &unpacked, &packages.map(|name| format!("{name}={version}")))
-        {
-            Some(created) => {
-                created.map(|()| (unpacked.clone(), "targets/x86_64-linux/include"))?
-            }
-            None => {
-                if !Path::new("/usr/lib/python3/dist-packages/pip").exists() {
-                    install_packages(shell, &["python3-pip"])?;
-                }
-                // NVIDIA's wheels have the linker only from CUDA 13 on.
-                let wheels = ["nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-runtime"];
-                let wheels = wheels.map(|name| format!("{name}==13.0.*"));
-                cmd!(
-                shell,
-                "/usr/bin/python3 -m pip install --quiet --no-deps --target {unpacked} {wheels...}"
-            )
-            .run()?;
-                (unpacked.join("nvidia/cu13"), "include")
-            }
-        };
+    let (root, include) = download_cuda(shell, &unpacked)?;
     let kept = unpacked.join("kept");
     for file in ["bin/ptxas", "bin/nvlink", "bin/fatbinary", "nvvm/libdevice/libdevice.10.bc"] {
         shell.create_dir(kept.join(file).parent().context("each file has a folder")?)?;
