@@ -178,7 +178,7 @@ fn compiler(language: Language) -> Result<PathBuf> {
 pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
     let Arguments { targets, rest } = arguments;
-    let targets = targets.resolve();
+    let targets = targets.resolve()?;
     if targets.contains(&BuildTarget::Sim) && rest.iter().any(|it| it == "-fno-offload-lto") {
         bail!("the simulator runs bitcode, and -fno-offload-lto would leave none");
     }
@@ -202,7 +202,7 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
 }
 
 pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
-    let flags = Flags::new(arguments.language, &arguments.targets.resolve())?;
+    let flags = Flags::new(arguments.language, &arguments.targets.resolve()?)?;
     if let Some(folder) = &flags.cuda_programs {
         eprintln!("ferry: flang also needs {} first on PATH", folder.display());
     }

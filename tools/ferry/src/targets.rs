@@ -2,7 +2,10 @@
 
 use std::str::FromStr;
 
+use anyhow::anyhow;
 use ferry_plugin_registry::PluginKind;
+
+use crate::installation::setting;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BuildTarget {
@@ -48,28 +51,29 @@ pub fn nvidia_architectures(targets: &[BuildTarget]) -> Vec<&str> {
 
 #[derive(clap::Args)]
 pub struct Targets {
-    /// What to build for: host, sim, or architectures such as sm_90 [default: this machine's GPUs,
-    /// else host]
-    #[arg(
-        long = "for",
-        value_name = "TARGET[,TARGET...]",
-        value_delimiter = ',',
-        env = "FERRY_FOR"
-    )]
+    /// What to build for: host, sim, or architectures such as sm_90 [default: FERRY_FOR, else this
+    /// machine's GPUs, else host]
+    #[arg(long = "for", value_name = "TARGET[,TARGET...]", value_delimiter = ',')]
     given: Vec<BuildTarget>,
 }
 
 impl Targets {
     /// Never empty, and with no repeats.
-    pub fn resolve(self) -> Vec<BuildTarget> {
+    pub fn resolve(self) -> anyhow::Result<Vec<BuildTarget>> {
         let mut targets = Vec::new();
-        for target in if self.given.is_empty() { of_this_machine() } else { self.given } {
+        for target in if self.given.is_empty() { by_default()? } else { self.given } {
             if !targets.contains(&target) {
                 targets.push(target);
             }
         }
-        targets
+        Ok(targets)
     }
+}
+
+fn by_default() -> anyhow::Result<Vec<BuildTarget>> {
+    let Some(list) = setting("FERRY_FOR") else { return Ok(of_this_machine()) };
+    let parse = |name: &str| name.parse().map_err(|why| anyhow!("FERRY_FOR has `{name}`: {why}"));
+    list.to_string_lossy().split(',').map(parse).collect()
 }
 
 fn of_this_machine() -> Vec<BuildTarget> {
