@@ -9,6 +9,7 @@ use ferry_plugin_api::{DeviceInfo, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
 use parking_lot::RwLock;
 
+use super::rank;
 use crate::device::Device;
 use crate::entries::{Library, REGISTRY};
 use crate::error::{Error, Result};
@@ -107,17 +108,19 @@ fn discover() {
     for (kind, plugin) in plugins(&libraries) {
         let Ok(plugin) = plugin else { continue };
         let mut slots = SLOTS.write();
-        let mut is_used = false;
-        for (index, info) in plugin.devices().iter().enumerate() {
-            let is_known = slots.iter().any(|slot| (slot.kind, slot.index) == (kind, index));
-            let is_new = !is_known && libraries.iter().any(|library| library.fits(info.target));
-            if is_new {
-                let (number, plugin, device) = (slots.len(), &**plugin, SlowOnce::new());
-                slots.push(Box::leak(Box::new(Slot { number, kind, plugin, index, device })));
-            }
-            is_used |= is_known || is_new;
+        let is_known = |index| slots.iter().any(|slot| (slot.kind, slot.index) == (kind, index));
+        let fits =
+            |index: usize| libraries.iter().any(|it| it.fits(plugin.devices()[index].target));
+        let mut new: Vec<_> =
+            (0..plugin.devices().len()).filter(|&index| !is_known(index) && fits(index)).collect();
+        if settings().device_per_rank {
+            rank::put_own_first(&mut new);
         }
-        if !is_used {
+        for index in new {
+            let (number, plugin, device) = (slots.len(), &**plugin, SlowOnce::new());
+            slots.push(Box::leak(Box::new(Slot { number, kind, plugin, index, device })));
+        }
+        if !slots.iter().any(|slot| slot.kind == kind) {
             idle.extend(misfits(&**plugin));
         }
     }

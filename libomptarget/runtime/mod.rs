@@ -1,6 +1,7 @@
 //! The process's devices, and which of them a device number means.
 
 mod discovery;
+pub mod rank;
 
 use std::sync::Once;
 
