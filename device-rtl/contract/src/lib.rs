@@ -6,6 +6,11 @@
 
 #![no_std]
 
+pub mod format;
+pub mod output;
+
+pub use output::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
+
 /// A `u32` that only Ferry's device runtime defines. It holds [`RUNTIME_VERSION`].
 pub const RUNTIME_VERSION_SYMBOL: &str = "__ferry_rtl_version";
 pub const RUNTIME_VERSION: u32 = 1;

@@ -247,7 +247,7 @@ impl Drop for Processor<'_> {
     fn drop(&mut self) {
         self.code.stacks.give_back(&mut self.stacks);
         if self.has_printed {
-            print::flush();
+            ferry_kernel_output::flush();
         }
     }
 }
