@@ -134,6 +134,11 @@ impl Flags {
         }
         match cuda_toolkit::find(installation)?.map(|toolkit| toolkit.folder) {
             Some(folder) if language == Language::Fortran => {
+                // flang has no --cuda-path, but its linker hands one on to the clang that it runs.
+                if let Some(folder) = &folder {
+                    let option = format!("--device-compiler={NVPTX}=--cuda-path=");
+                    self.linking.extend(["-Xlinker".into(), flag(&option, folder)]);
+                }
                 self.cuda_programs = folder.map(|folder| folder.join("bin"));
             }
             Some(folder) => self.add(folder.map(|folder| flag("--cuda-path=", &folder))),
@@ -203,9 +208,6 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
 
 pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
     let flags = Flags::new(arguments.language, &arguments.targets.resolve()?)?;
-    if let Some(folder) = &flags.cuda_programs {
-        eprintln!("ferry: flang also needs {} first on PATH", folder.display());
-    }
     // Only what a shell would misread is quoted, so that `$(ferry flags)` works as it is.
     let quote = |flag: &OsString| {
         let text = flag.to_string_lossy();
