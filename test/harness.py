@@ -26,7 +26,9 @@ SUITE = ROOT / "target/release/ferry-plugin-suite"
 # Programs and libraries that travel in a pack.
 CARRIED = ROOT / "carried"
 
-SECONDS = {"build": 600, "run": 120}
+# `make test-long` sets it.
+IS_LONG = bool(os.environ.get("FERRY_LONG_TESTS"))
+SECONDS = {"build": 3600, "run": 3600} if IS_LONG else {"build": 600, "run": 120}
 
 
 class TwoPhaseTest(lit.formats.FileBasedTest):  # type: ignore[misc]
@@ -85,7 +87,14 @@ def features(device: str) -> set[str]:
         found.add("llc")
     if shutil.which("ptxas") or Path("/usr/local/cuda/bin/ptxas").exists():
         found.add("system-cuda")
-    return found
+    others = {
+        "long": IS_LONG,
+        "mpich": shutil.which("mpiexec.mpich"),
+        "openmpi": shutil.which("mpiexec.openmpi"),
+        "dist": (BUILD / "dist").exists(),
+        "git-checkout": (ROOT / ".git").exists(),
+    }
+    return found | {name for name, holds in others.items() if holds}
 
 
 def cublas() -> Path | None:
@@ -126,7 +135,7 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
         config.available_features.add("cublas")
 
     kept = ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "HOME"]
-    kept += ["FERRY_LLVM_BIN", "FERRY_SIM_SEED"]
+    kept += ["FERRY_LLVM_BIN", "FERRY_SIM_SEED", "CARGO_HOME", "RUSTUP_HOME"]
     config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
     libraries = [str(STAGE / "lib"), str(CARRIED), os.environ.get("LD_LIBRARY_PATH", "")]
     config.environment.update(

@@ -14,23 +14,31 @@ pub enum Needs {
 }
 
 /// Debian's packages, each with a file that shows it is there: absolute, or among LLVM's programs.
-const FOR_BUILDING: [(&str, &str); 5] = [
+const FOR_BUILDING: &[(&str, &str)] = &[
     ("clang-22", "clang"),
     ("clang-tools-22", "clang-linker-wrapper"),
     ("libomp-22-dev", "../lib/libomp.so"),
     ("lld-22", "ld.lld"),
     ("llvm-22", "opt"),
 ];
-const FOR_TESTING: [(&str, &str); 10] = [
+const FOR_TESTING: &[(&str, &str)] = &[
     ("clang-format-22", "clang-format"),
     ("clang-tidy-22", "clang-tidy"),
+    ("cmake", "/usr/bin/cmake"),
     ("flang-22", "flang"),
     ("g++", "/usr/bin/g++"),
     ("gdb", "/usr/bin/gdb"),
+    ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/stdio.h"),
+    ("libmpich-dev", "/usr/include/x86_64-linux-gnu/mpich/mpi.h"),
+    ("libopenmpi-dev", "/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h"),
     ("llvm-22-tools", "FileCheck"),
+    ("mpich", "/usr/bin/mpiexec.mpich"),
+    ("openmpi-bin", "/usr/bin/mpiexec.openmpi"),
+    ("pkgconf", "/usr/bin/pkg-config"),
     ("python3-flake8", "/usr/lib/python3/dist-packages/flake8"),
     ("python3-mypy", "/usr/lib/python3/dist-packages/mypy"),
     ("shellcheck", "/usr/bin/shellcheck"),
+    ("valgrind", "/usr/bin/valgrind"),
     ("xz-utils", "/usr/bin/xz"),
 ];
 
