@@ -13,7 +13,6 @@ mod device;
 mod entries;
 mod error;
 mod exec;
-mod image;
 mod libomp;
 mod mapping;
 mod observe;

@@ -4,6 +4,7 @@ use std::ffi::CStr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
+use ferry_image::{self as image, Code};
 use ferry_plugin_api::Target;
 use ferry_plugin_registry::PluginKind;
 use parking_lot::{Mutex, RwLock};
@@ -11,7 +12,6 @@ use rustc_hash::FxHashMap;
 
 use crate::address::HostRange;
 use crate::error::{Error, Result};
-use crate::image::{self, Code};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
@@ -130,7 +130,7 @@ impl Registry {
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
             others,
         };
-        let is_wanted = |&kind: &PluginKind| library.codes.iter().any(|code| code.may_run_on(kind));
+        let is_wanted = |&kind: &PluginKind| library.codes.iter().any(|code| kind.may_run(code));
         PluginKind::ALL.into_iter().filter(is_wanted).for_each(PluginKind::anticipate);
         self.libraries.write().push(Arc::new(library));
         self.generation.fetch_add(1, Ordering::Release);

@@ -184,8 +184,12 @@ mod tests {
     fn kernel(execution_mode: u8, reduction_record_bytes: i32) -> Kernel {
         let configuration =
             KernelConfiguration { execution_mode, reduction_record_bytes, ..Default::default() };
-        let handle =
-            ferry_plugin_api::Kernel { handle: 0, max_threads: 1024, buffers_output: false };
+        let handle = ferry_plugin_api::Kernel {
+            handle: 0,
+            max_threads: 1024,
+            buffers_output: false,
+            resources: None,
+        };
         Kernel::new(String::new(), handle, configuration, true)
     }
 

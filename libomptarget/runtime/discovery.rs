@@ -5,6 +5,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Once};
 
+use ferry_image::{self as image, Code};
 use ferry_plugin_api::{DeviceInfo, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
 use parking_lot::RwLock;
@@ -13,10 +14,9 @@ use super::rank;
 use crate::device::Device;
 use crate::entries::{Library, REGISTRY};
 use crate::error::{Error, Result};
-use crate::image::Code;
+use crate::observe;
 use crate::once::SlowOnce;
 use crate::settings::{Demand, settings};
-use crate::{image, observe};
 
 /// A device's number, before and after it is started. Never freed, so that a static destructor
 /// can still offload.
@@ -91,7 +91,7 @@ fn plugins(libraries: &[Arc<Library>]) -> impl Iterator<Item = (PluginKind, &'st
     static PLUGINS: [SlowOnce<Started>; PluginKind::ALL.len()] = [const { SlowOnce::new() }; _];
     let is_wanted = |&(kind, _): &(PluginKind, _)| {
         let suits =
-            |code: &Code| settings().only_plugin.map_or(code.may_run_on(kind), |only| only == kind);
+            |code: &Code| settings().only_plugin.map_or(kind.may_run(code), |only| only == kind);
         settings().offload != Demand::Never
             && libraries.iter().flat_map(|library| &library.codes).any(suits)
     };

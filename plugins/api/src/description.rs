@@ -2,13 +2,18 @@
 
 use std::fmt;
 
+use crate::TargetId;
+
 /// The code that a device runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     /// Shared objects for the processor that Ferry runs on.
     Cpu,
     /// An NVIDIA GPU, by its compute capability: 90 for `sm_90`.
-    Nvptx { capability: u32 },
+    Nvptx {
+        capability: u32,
+    },
+    Amdgpu(TargetId),
     /// The simulator, which runs bitcode for NVIDIA GPUs.
     SimulatedNvptx,
 }
@@ -19,6 +24,7 @@ impl fmt::Display for Target {
         match self {
             Self::Cpu => f.write_str("host"),
             Self::Nvptx { capability } => write!(f, "sm_{capability}"),
+            Self::Amdgpu(id) => id.fmt(f),
             Self::SimulatedNvptx => f.write_str("sim"),
         }
     }

@@ -148,6 +148,17 @@ pub struct Kernel {
     pub max_threads: u32,
     /// It may print into a buffer, which the wait after its launch has to flush.
     pub buffers_output: bool,
+    pub resources: Option<KernelResources>,
+}
+
+/// What the metadata of an AMD kernel says that it uses.
+#[derive(Clone, Copy, Debug)]
+pub struct KernelResources {
+    pub lds_bytes: u32,
+    pub sgprs: u32,
+    pub vgprs: u32,
+    pub sgpr_spills: u32,
+    pub vgpr_spills: u32,
 }
 
 /// Valid for as long as its [`Module`].

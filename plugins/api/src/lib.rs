@@ -14,12 +14,14 @@ mod device;
 mod error;
 mod memory;
 mod queue;
+mod target_id;
 
 pub use description::{Capabilities, DeviceInfo, Target};
 pub use device::{
-    Device, DeviceOptions, Global, Image, ImageFormat, JitOptions, Kernel, Module, NativeHandles,
-    Plugin, SimulationOptions,
+    Device, DeviceOptions, Global, Image, ImageFormat, JitOptions, Kernel, KernelResources, Module,
+    NativeHandles, Plugin, SimulationOptions,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Piece, Place, Rect, RectSide};
 pub use queue::{Launch, Queue, copy_rows};
+pub use target_id::{Processor, TargetId};

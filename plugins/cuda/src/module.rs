@@ -86,7 +86,12 @@ impl Module for CudaModule {
         self.look_up(name, |driver, name| unsafe {
             let function = query!(driver, cuModuleGetFunction(self.handle, name.as_ptr()))?;
             let max_threads = query!(driver, cuFuncGetAttribute(bound, function))? as u32;
-            Ok(Kernel { handle: function as usize, max_threads, buffers_output: self.prints })
+            Ok(Kernel {
+                handle: function as usize,
+                max_threads,
+                buffers_output: self.prints,
+                resources: None,
+            })
         })
     }
 

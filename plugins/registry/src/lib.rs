@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ferry_plugin_api::{Plugin, Result};
+use ferry_image::Code;
+use ferry_plugin_api::{Plugin, Result, Target};
 
 pub use ferry_plugin_host::DEVICE_COUNT as HOST_DEVICE_COUNT;
 
@@ -24,6 +25,17 @@ impl PluginKind {
             Self::Cuda => "cuda",
             Self::Sim => "sim",
             Self::Host => "host",
+        }
+    }
+
+    /// Whether to look for a device of this kind, when the user has not chosen one.
+    pub fn may_run(self, code: &Code) -> bool {
+        match self {
+            Self::Cuda => {
+                matches!(code, Code::Cubin(_) | Code::Ptx(_) | Code::Bitcode { for_gpu: true, .. })
+            }
+            Self::Sim => matches!(code, Code::Bitcode { for_simulator: true, .. }),
+            Self::Host => code.runs_on(Target::Cpu),
         }
     }
 

@@ -159,6 +159,7 @@ impl Module for LoadedModule {
             handle: std::ptr::from_ref(routine) as usize,
             max_threads: *max_threads,
             buffers_output: false,
+            resources: None,
         })
     }
 

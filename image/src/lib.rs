@@ -1,15 +1,17 @@
 //! What an image is, and which device it fits. Pure functions of bytes.
 
 mod bitcode;
+mod code_object;
+mod elf;
 mod fit;
 
 use std::fmt;
 
-use ferry_plugin_api::ImageFormat;
-use object::Endianness;
-use object::elf::{ELFMAG, EM_AARCH64, EM_AMDGPU, EM_X86_64, FileHeader64};
+use ferry_plugin_api::{ImageFormat, TargetId};
+use object::elf::{ELFMAG, EM_AARCH64, EM_AMDGPU, EM_X86_64};
 use object::read::elf::FileHeader;
 
+pub use code_object::{Argument, CodeObject, KernelMetadata};
 pub use fit::{best_for, rebuild_advice};
 
 const EM_CUDA: u16 = 190;
@@ -28,7 +30,7 @@ pub enum Code {
         for_gpu: bool,
         for_simulator: bool,
     },
-    AmdCodeObject,
+    AmdCodeObject(TargetId),
     Damaged(String),
 }
 
@@ -43,7 +45,7 @@ pub struct Architecture {
 impl Code {
     pub fn identify(bytes: &[u8]) -> Self {
         if bytes.starts_with(&ELFMAG) {
-            identify_elf(bytes).unwrap_or_else(|cause| Self::Damaged(cause.to_string()))
+            identify_elf(bytes).unwrap_or_else(Self::Damaged)
         } else if bytes.starts_with(bitcode::MAGIC) {
             bitcode::identify(bytes)
         } else if let Some(architecture) = ptx_target(bytes) {
@@ -62,11 +64,9 @@ impl Code {
     }
 }
 
-fn identify_elf(bytes: &[u8]) -> object::Result<Code> {
-    let header = FileHeader64::<Endianness>::parse(bytes)?;
-    let endian = header.endian()?;
-    // The section headers come last, so this finds a truncated image.
-    header.section_headers(endian, bytes)?;
+fn identify_elf(bytes: &[u8]) -> Result<Code, String> {
+    let header = elf::whole(bytes)?;
+    let endian = header.endian().map_err(|cause| cause.to_string())?;
     let flags = header.e_flags(endian);
     Ok(match header.e_machine(endian) {
         // CUDA 13 moved the fields, and says so in the ABI version.
@@ -76,7 +76,7 @@ fn identify_elf(bytes: &[u8]) -> object::Result<Code> {
         EM_CUDA => {
             Code::Cubin(Architecture { capability: flags >> 8 & 0xff, exact: flags & 0x8 != 0 })
         }
-        EM_AMDGPU => Code::AmdCodeObject,
+        EM_AMDGPU => Code::AmdCodeObject(CodeObject::parse(bytes)?.target),
         machine => Code::SharedObject { machine },
     })
 }
@@ -89,6 +89,15 @@ fn ptx_target(bytes: &[u8]) -> Option<Architecture> {
     let number = name.strip_prefix("sm_")?;
     let capability = number.trim_end_matches(['a', 'f']).parse().ok()?;
     Some(Architecture { capability, exact: number.ends_with('a') })
+}
+
+/// Bytes from a program, with what would steer a terminal or reorder a line spelled out.
+pub fn text(raw: &str) -> String {
+    let steers = |it: char| {
+        it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let show = |it: char| if steers(it) { it.escape_default().to_string() } else { it.into() };
+    raw.chars().map(show).collect()
 }
 
 impl fmt::Display for Architecture {
@@ -107,7 +116,7 @@ impl fmt::Display for Code {
             Self::Ptx(architecture) => write!(f, "{architecture} (PTX)"),
             Self::Bitcode { for_gpu: false, .. } => f.write_str("the simulator"),
             Self::Bitcode { .. } => f.write_str("a GPU (LLVM bitcode)"),
-            Self::AmdCodeObject => f.write_str("an AMD GPU"),
+            Self::AmdCodeObject(target) => target.fmt(f),
             Self::Damaged(cause) => write!(f, "no device (a damaged image: {cause})"),
         }
     }

@@ -1,7 +1,6 @@
 //! Which of a program's images a device runs.
 
 use ferry_plugin_api::Target;
-use ferry_plugin_registry::PluginKind;
 use object::elf::{EM_AARCH64, EM_X86_64};
 
 use super::{Architecture, Code};
@@ -9,15 +8,8 @@ use super::{Architecture, Code};
 const NATIVE_MACHINE: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 
 impl Code {
-    /// Whether that plugin is to look for a device, when the user has not chosen one.
-    pub fn may_run_on(&self, plugin: PluginKind) -> bool {
-        match plugin {
-            PluginKind::Host => self.rank_on(Target::Cpu).is_some(),
-            PluginKind::Cuda => {
-                matches!(self, Self::Cubin(_) | Self::Ptx(_) | Self::Bitcode { for_gpu: true, .. })
-            }
-            PluginKind::Sim => matches!(self, Self::Bitcode { for_simulator: true, .. }),
-        }
+    pub fn runs_on(&self, target: Target) -> bool {
+        self.rank_on(target).is_some()
     }
 
     /// Higher is better: machine code before what must be compiled, then the newest architecture.
@@ -32,6 +24,11 @@ impl Code {
             }
             (Self::Ptx(built), Target::Nvptx { capability }) if built.precedes(capability) => {
                 Some((1, built.capability))
+            }
+            // Code that is sure of more about the GPU can only be faster.
+            (Self::AmdCodeObject(built), Target::Amdgpu(gpu)) if built.runs_on(gpu) => {
+                let features = [built.sramecc, built.xnack].iter().flatten().count();
+                Some((1 + u8::from(built.processor == gpu.processor), features as u32))
             }
             (Self::Bitcode { .. }, Target::Nvptx { .. } | Target::SimulatedNvptx) => Some((0, 0)),
             _ => None,
@@ -52,12 +49,17 @@ pub fn best_for<'a>(codes: impl Iterator<Item = &'a Code>, target: Target) -> Op
 }
 
 pub fn rebuild_advice(target: Target) -> String {
+    let name = match target {
+        // Without its features, so that the program runs however they are set.
+        Target::Amdgpu(gpu) => gpu.processor.to_string(),
+        _ => target.to_string(),
+    };
     let flag = match target {
         Target::Cpu => format!("-fopenmp-targets={}-pc-linux-gnu", std::env::consts::ARCH),
-        Target::Nvptx { .. } => format!("--offload-arch={target}"),
+        Target::Nvptx { .. } | Target::Amdgpu(_) => format!("--offload-arch={name}"),
         Target::SimulatedNvptx => "-fopenmp-target-jit".into(),
     };
-    format!("Rebuild it with `ferry cc --for {target}`, or with clang's {flag}.")
+    format!("Rebuild it with `ferry cc --for {name}`, or with clang's {flag}.")
 }
 
 #[cfg(test)]
@@ -89,6 +91,15 @@ mod tests {
     fn an_exact_architecture_serves_no_other() {
         let codes = [Code::Cubin(Architecture { capability: 100, exact: true })];
         assert_eq!([100, 103].map(|c| best(&codes, c)), [Some(0), None]);
+    }
+
+    #[test]
+    fn the_most_particular_code_object_wins() {
+        let built = ["gfx906:xnack+", "gfx906:xnack-", "gfx906", "gfx9-generic:xnack-"];
+        let codes = built.map(|id| Code::AmdCodeObject(id.parse().unwrap()));
+        let gpus = ["gfx906:sramecc+:xnack-", "gfx906", "gfx900:xnack-", "gfx90a:xnack-"];
+        let chosen = gpus.map(|id| best_for(codes.iter(), Target::Amdgpu(id.parse().unwrap())));
+        assert_eq!(chosen, [Some(1), Some(2), Some(3), None]);
     }
 
     #[test]
