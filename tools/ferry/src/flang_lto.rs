@@ -41,7 +41,13 @@ fn front_end(mut arguments: Vec<OsString>) -> Command {
         option == "-triple" && value.as_encoded_bytes().starts_with(b"nvptx")
     });
     if is_for_gpu && let Some(action) = arguments.iter().position(|it| it == "-S") {
-        let as_ir = ["-emit-llvm", "-flto=full", "-target-feature", PTX_FEATURE];
+        // From sm_100 on, a GPU needs more. The version that counts is the linker's.
+        let is_recent = |it: &OsString| {
+            let number = it.to_str().and_then(|it| it.strip_prefix("sm_"));
+            number.is_some_and(|it| it.matches(char::is_numeric).count() > 2)
+        };
+        let ptx = if arguments.iter().any(is_recent) { "+ptx90" } else { PTX_FEATURE };
+        let as_ir = ["-emit-llvm", "-flto=full", "-target-feature", ptx];
         arguments.splice(action..=action, as_ir.map(OsString::from));
     }
     let mut command = flang();
