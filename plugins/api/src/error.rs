@@ -1,5 +1,7 @@
 //! How a plugin fails.
 
+use crate::DeviceAddress;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,10 +27,12 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
+    /// What a faulting kernel tried to reach, if the device tells.
+    pub address: Option<DeviceAddress>,
 }
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
+        Self { kind, message: message.into(), address: None }
     }
 }

@@ -23,5 +23,5 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Piece, Place, Rect, RectSide};
-pub use queue::{Launch, Queue, copy_rows};
+pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
 pub use target_id::{Processor, TargetId};

@@ -1,5 +1,7 @@
 //! Ordered work on a device.
 
+use std::time::Duration;
+
 use crate::{DeviceAddress, Kernel, Piece, Place, Rect, RectSide, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -45,9 +47,7 @@ pub trait Queue: Send {
     /// As for [`Queue::copy`], for each piece.
     unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
         // SAFETY: the caller vouches for each piece.
-        pieces.iter().try_for_each(|piece| unsafe {
-            self.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
-        })
+        unsafe { gather_by_copies(self, pieces) }
     }
 
     /// # Safety
@@ -63,8 +63,30 @@ pub trait Queue: Send {
     /// [`Queue::native_handle`].
     fn wait(&mut self) -> Result<()>;
 
+    /// Notes, by the device's clock, when the work that is queued so far ends. A queue that works
+    /// at once has no need to: the host's clock tells the same.
+    fn mark(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// For each mark since the last call, the time from the first of them. Call it after a wait.
+    fn take_marks(&mut self) -> Result<Vec<Duration>> {
+        Ok(Vec::new())
+    }
+
     /// The driver's stream, or zero if there is none.
     fn native_handle(&self) -> usize;
+}
+
+/// [`Queue::gather`] with one copy for each piece.
+///
+/// # Safety
+/// As for [`Queue::gather`].
+pub unsafe fn gather_by_copies(queue: &mut (impl Queue + ?Sized), pieces: &[Piece]) -> Result<()> {
+    // SAFETY: the caller vouches for each piece.
+    pieces.iter().try_for_each(|piece| unsafe {
+        queue.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
+    })
 }
 
 /// [`Queue::copy_rect`] for a driver that cannot do it in one call.

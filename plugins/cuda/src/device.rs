@@ -46,9 +46,13 @@ impl CudaDevice {
             }
         }
         let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
+        let courier = Courier::load(context.clone(), info.target);
         Ok(Self {
             // It only saves time, and some containers lack the driver's compiler.
-            courier: Courier::load(context.clone()).ok().map(Arc::new),
+            courier: courier
+                .inspect_err(|cause| log::debug!("no courier: {cause}"))
+                .ok()
+                .map(Arc::new),
             context,
             reaches_pageable_memory,
             has_chosen_stack: options.stack_bytes.is_some(),
@@ -57,14 +61,27 @@ impl CudaDevice {
         })
     }
 
-    fn reaches_at_same_address(&self, address: CUdeviceptr) -> bool {
-        let mut seen: CUdeviceptr = 0;
-        let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-        // SAFETY: this attribute is a `CUdeviceptr`. The driver refuses memory it does not know.
+    /// `None` for memory that the driver does not know.
+    ///
+    /// # Safety
+    /// The attribute's value is a `T`.
+    unsafe fn attribute_at<T: Default>(
+        &self,
+        address: CUdeviceptr,
+        attribute: CUpointer_attribute,
+    ) -> Option<T> {
+        let mut value = T::default();
+        // SAFETY: the caller's contract.
         let known = self.context.with(|driver| unsafe {
-            call!(driver, cuPointerGetAttribute((&raw mut seen).cast(), attribute, address))
+            call!(driver, cuPointerGetAttribute((&raw mut value).cast(), attribute, address))
         });
-        known.is_ok() && seen == address
+        known.ok().map(|()| value)
+    }
+
+    fn reaches_at_same_address(&self, address: CUdeviceptr) -> bool {
+        let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+        // SAFETY: this attribute is a `CUdeviceptr`.
+        unsafe { self.attribute_at(address, attribute) == Some(address) }
     }
 }
 
@@ -122,14 +139,9 @@ impl Device for CudaDevice {
     }
 
     fn is_pageable(&self, start: *const u8) -> bool {
-        let mut memory_type = 0u32;
-        let (value, address) = ((&raw mut memory_type).cast(), start as CUdeviceptr);
         let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-        // SAFETY: this attribute is a `u32`. The driver refuses memory it does not know.
-        let known = self.context.with(|driver| unsafe {
-            call!(driver, cuPointerGetAttribute(value, attribute, address))
-        });
-        known.is_err() || memory_type == 0
+        // SAFETY: this attribute is a `u32`.
+        unsafe { self.attribute_at::<u32>(start as CUdeviceptr, attribute) }.unwrap_or(0) == 0
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {

@@ -8,8 +8,8 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use cudarc::driver::sys::{
     CUDA_MEMCPY3D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUfunction_attribute, CUjit_option, CUlimit, CUmodule, CUpointer_attribute, CUresult, CUstream,
-    CUuuid,
+    CUfunction_attribute, CUjit_option, CUlaunchConfig, CUlimit, CUmodule, CUpointer_attribute,
+    CUresult, CUstream, CUuuid,
 };
 use ferry_plugin_api::{Error, ErrorKind, Result};
 use libloading::Library;
@@ -88,6 +88,7 @@ driver_functions! {
     cuEventDestroy_v2(CUevent);
     cuEventRecord(CUevent, CUstream);
     cuEventSynchronize(CUevent);
+    cuEventElapsedTime(*mut f32, CUevent, CUevent);
 
     cuMemcpyHtoDAsync_v2(CUdeviceptr, *const c_void, usize, CUstream);
     cuMemcpyDtoHAsync_v2(*mut c_void, CUdeviceptr, usize, CUstream);
@@ -98,6 +99,7 @@ driver_functions! {
         CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, CUstream,
         *mut *mut c_void, *mut *mut c_void
     );
+    cuLaunchKernelEx(*const CUlaunchConfig, CUfunction, *mut *mut c_void, *mut *mut c_void);
 }
 
 /// Calls a driver function, and names it if it fails.
@@ -139,6 +141,7 @@ impl Driver {
 
     #[inline]
     pub fn check(&self, function: &str, status: Status) -> Result<()> {
+        log::trace!("{function} gave {status}");
         if status == CUresult::CUDA_SUCCESS as Status {
             return Ok(());
         }

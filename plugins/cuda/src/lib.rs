@@ -11,6 +11,7 @@ mod describe;
 mod device;
 mod driver;
 mod lifetime_kernels;
+mod marks;
 mod module;
 mod queue;
 mod shutdown;

@@ -15,6 +15,7 @@ use ferry_plugin_api::{DeviceAddress, Launch, Piece, Place, Queue, Rect, RectSid
 use crate::context::Context;
 use crate::courier::Courier;
 use crate::driver::{Driver, Status, call, query};
+use crate::marks::Marks;
 use crate::module::allow_shared_memory;
 
 /// Waking from the driver's sleep takes tens of microseconds. After spinning this long, that is
@@ -37,6 +38,7 @@ pub struct CudaQueue {
     courier: Option<Arc<Courier>>,
     /// Whether a kernel of several teams was. One of a single team may be over before a copy waits.
     runs_league: bool,
+    marks: Marks,
 }
 
 // SAFETY: the driver lets any thread use a stream or an event.
@@ -55,7 +57,8 @@ impl CudaQueue {
             })?;
             Ok((stream, alarm))
         })?;
-        Ok(Self { context, stream, alarm, has_output: false, courier, runs_league: false })
+        let marks = Marks::new(context.clone());
+        Ok(Self { context, stream, alarm, has_output: false, courier, runs_league: false, marks })
     }
 
     /// Whether the stream became idle within [`SPIN_TIME`].
@@ -151,16 +154,12 @@ impl Queue for CudaQueue {
     unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
         // SAFETY: the caller vouches for each piece.
         unsafe {
-            if let [piece] = pieces
-                && self.runs_league
-                && Courier::can_carry(piece)
-                && let Some(courier) = self.courier.clone()
-            {
-                return courier.carry(piece, self);
+            match (pieces, &self.courier) {
+                ([piece], Some(courier)) if self.runs_league && Courier::can_carry(piece) => {
+                    courier.carry(piece, self.stream)
+                }
+                _ => ferry_plugin_api::gather_by_copies(self, pieces),
             }
-            pieces.iter().try_for_each(|piece| {
-                self.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
-            })
         }
     }
 
@@ -212,6 +211,15 @@ impl Queue for CudaQueue {
             }
             waited
         })
+    }
+
+    fn mark(&mut self) -> Result<()> {
+        // SAFETY: the stream lives as long as `self`.
+        unsafe { self.marks.record(self.stream) }
+    }
+
+    fn take_marks(&mut self) -> Result<Vec<Duration>> {
+        self.marks.take()
     }
 
     fn native_handle(&self) -> usize {

@@ -1,9 +1,10 @@
 //! Cases for memory and copies.
 
 use std::collections::HashSet;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use ferry_plugin_api::{ALLOCATION_ALIGNMENT, ErrorKind, MemoryKind, Place, Rect, RectSide};
+use ferry_plugin_api::{ALLOCATION_ALIGNMENT, Error, ErrorKind, MemoryKind, Place, Rect, RectSide};
 
 use crate::bench::Bench;
 
@@ -14,6 +15,7 @@ crate::cases![
     copies_return_the_same_bytes,
     work_runs_in_order,
     a_rect_moves_only_its_rows,
+    marks_time_the_work_between_them,
 ];
 
 fn pattern(bytes: usize) -> Vec<u8> {
@@ -69,6 +71,31 @@ fn work_runs_in_order(bench: &Bench) -> Result<()> {
     }
     queue.wait()?;
     ensure!(seen == [0, 1, 1, 2, 2, 2, 1, 0], "{seen:?}");
+    Ok(())
+}
+
+fn marks_time_the_work_between_them(bench: &Bench) -> Result<()> {
+    const BYTES: usize = 8 << 20;
+    let buffer = bench.buffer(MemoryKind::Device, BYTES)?;
+    let mut queue = bench.device.create_queue()?;
+    for count in [3, 2] {
+        let start = Instant::now();
+        for _ in 0..count {
+            // SAFETY: the buffer has that size, and outlives the wait.
+            unsafe { queue.fill(buffer.address, 1, BYTES) }?;
+            queue.mark()?;
+        }
+        queue.wait()?;
+        let times = queue.take_marks()?;
+        if times.is_empty() {
+            return Err(Error::new(ErrorKind::Unsupported, "the queue has no clock").into());
+        }
+        ensure!(times.len() == count && times[0].is_zero(), "{times:?}");
+        ensure!(
+            times.is_sorted_by(|a, b| a < b) && times[count - 1] < start.elapsed(),
+            "{times:?}"
+        );
+    }
     Ok(())
 }
 
