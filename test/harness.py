@@ -93,7 +93,9 @@ def features(device: str) -> set[str]:
         "openmpi": shutil.which("mpiexec.openmpi"),
         "dist": (BUILD / "dist").exists(),
         "git-checkout": (ROOT / ".git").exists(),
+        "rocm": Path("/opt/rocm/include/hip").exists(),
     }
+    others |= {done.parent.name: True for done in DOWNLOADS.glob("hip-*/done")}
     return found | {name for name, holds in others.items() if holds}
 
 

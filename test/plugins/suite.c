@@ -4,7 +4,7 @@
 // RUN: %plugin_suite %device %t | FileCheck %s
 // CHECK: passed, 0 failed
 
-#ifdef __NVPTX__
+#if defined(__NVPTX__) || defined(__AMDGPU__)
 #define KERNEL __attribute__((device_kernel))
 #else
 #define KERNEL

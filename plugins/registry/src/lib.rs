@@ -11,18 +11,20 @@ pub use ferry_plugin_host::DEVICE_COUNT as HOST_DEVICE_COUNT;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PluginKind {
     Cuda,
+    Amdgpu,
     Sim,
     Host,
 }
 
 impl PluginKind {
     /// In the order that their devices are numbered, so that device 0 runs a GPU's code if any does.
-    pub const ALL: [Self; 3] = [Self::Cuda, Self::Sim, Self::Host];
+    pub const ALL: [Self; 4] = [Self::Cuda, Self::Amdgpu, Self::Sim, Self::Host];
 
     /// As `ferry run --on` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cuda => "cuda",
+            Self::Amdgpu => "amdgpu",
             Self::Sim => "sim",
             Self::Host => "host",
         }
@@ -34,6 +36,7 @@ impl PluginKind {
             Self::Cuda => {
                 matches!(code, Code::Cubin(_) | Code::Ptx(_) | Code::Bitcode { for_gpu: true, .. })
             }
+            Self::Amdgpu => matches!(code, Code::AmdCodeObject(_)),
             Self::Sim => matches!(code, Code::Bitcode { for_simulator: true, .. }),
             Self::Host => code.runs_on(Target::Cpu),
         }
@@ -41,14 +44,17 @@ impl PluginKind {
 
     /// What cannot wait for [`PluginKind::start`], in a program that has code for this kind.
     pub fn anticipate(self) {
-        if self == Self::Cuda {
-            ferry_plugin_cuda::postpone_shutdown();
+        match self {
+            Self::Cuda => ferry_plugin_cuda::postpone_shutdown(),
+            Self::Amdgpu => ferry_plugin_amdgpu::postpone_shutdown(),
+            Self::Sim | Self::Host => {}
         }
     }
 
     pub fn start(self) -> Result<Box<dyn Plugin>> {
         match self {
             Self::Cuda => ferry_plugin_cuda::start(),
+            Self::Amdgpu => ferry_plugin_amdgpu::start(),
             Self::Sim => ferry_plugin_sim::start(),
             Self::Host => ferry_plugin_host::start(),
         }

@@ -2,6 +2,7 @@
 
 mod check;
 mod device_rtl;
+mod hip;
 mod layout;
 mod setup;
 mod stage;

@@ -55,6 +55,7 @@ pub fn ensure(shell: &Shell, needs: Needs) -> Result<()> {
     if needs == Needs::Testing {
         rust_linters(shell)?;
         peers(shell)?;
+        crate::hip::ensure(shell)?;
     }
     Ok(())
 }
@@ -89,9 +90,13 @@ fn rust_linters(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
+pub fn conda() -> Option<&'static str> {
+    ["micromamba", "mamba", "conda"].into_iter().find(|it| which::which(it).is_ok())
+}
+
 /// Unpacks conda-forge's packages, without what they depend on.
 fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[String]) -> Option<Result<()>> {
-    let conda = ["micromamba", "mamba", "conda"].into_iter().find(|it| which::which(it).is_ok())?;
+    let conda = conda()?;
     let options = "--quiet --yes --no-deps --override-channels --channel conda-forge".split(' ');
     let created = cmd!(shell, "{conda} create {options...} --prefix {folder} {packages...}").run();
     Some(created.map_err(Into::into))

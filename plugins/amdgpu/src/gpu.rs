@@ -1,0 +1,72 @@
+//! One GPU, made current only for as long as a call needs it.
+
+use std::sync::{Arc, OnceLock};
+
+use ferry_plugin_api::{Error, Result};
+
+use crate::hip::{Hip, call, query};
+use crate::sys::*;
+use crate::{describe, faults};
+
+pub struct Gpu {
+    pub hip: Arc<Hip>,
+    pub ordinal: i32,
+    /// The most that a team can have.
+    pub lds_bytes: u32,
+    /// Set once a kernel has stopped itself. Its other threads may wait for it for ever, and so
+    /// would `hipFree` and whatever else waits for the device.
+    lost: OnceLock<Error>,
+}
+
+impl Gpu {
+    pub fn new(hip: Arc<Hip>, ordinal: i32) -> Result<Arc<Self>> {
+        let lds_bytes =
+            describe::attribute(&hip, ordinal, hipDeviceAttributeMaxSharedMemoryPerBlock)?;
+        Ok(Arc::new(Self { hip, ordinal, lds_bytes, lost: OnceLock::new() }))
+    }
+
+    /// Every later call fails as this one did.
+    pub fn lose(&self, cause: Error) -> Error {
+        self.lost.get_or_init(|| cause).clone()
+    }
+
+    #[inline]
+    pub fn check_health(&self) -> Result<()> {
+        self.lost.get().or(faults::reported()).map_or(Ok(()), |cause| Err(cause.clone()))
+    }
+
+    /// Runs `work` with this GPU current, then gives the thread its own back.
+    #[inline]
+    pub fn with<T>(&self, work: impl FnOnce(&Hip) -> Result<T>) -> Result<T> {
+        self.check_health()?;
+        let hip = &*self.hip;
+        // SAFETY: HIP checks an ordinal.
+        let switch = |ordinal| unsafe { call!(hip, hipSetDevice(ordinal)) };
+        // SAFETY: it only writes its result.
+        let previous = unsafe { query!(hip, hipGetDevice()) }?;
+        if previous == self.ordinal {
+            return work(hip);
+        }
+        switch(self.ordinal)?;
+        let result = work(hip);
+        switch(previous).and(result)
+    }
+
+    /// `None` for memory that HIP does not know. ROCm 5 says so with an error, and 6 with a null.
+    pub fn locate(&self, address: u64) -> Result<Option<hipPointerAttribute_t>> {
+        // SAFETY: zeros are valid attributes, and HIP does not read through the address.
+        self.with(|hip| unsafe {
+            let mut found: hipPointerAttribute_t = std::mem::zeroed();
+            let status = (hip.functions.hipPointerGetAttributes)(&mut found, address as *const _);
+            if status == hipErrorInvalidValue {
+                return Ok(None);
+            }
+            hip.check("hipPointerGetAttributes", status)?;
+            Ok((!found.devicePointer.is_null()).then_some(found))
+        })
+    }
+
+    pub fn is_pageable(&self, address: u64) -> bool {
+        matches!(self.locate(address), Ok(None))
+    }
+}
