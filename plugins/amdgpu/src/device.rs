@@ -20,11 +20,14 @@ pub const PINNED: u32 = hipHostMallocPortable | hipHostMallocMapped | hipHostMal
 /// in all, and a single unoptimised region overflows that.
 const UNMEASURED_STACK_BYTES: usize = 8 << 10;
 
+/// HIP cuts such a kernel's whole stack to this, and does not say so.
+const MOST_UNMEASURED_STACK_BYTES: usize = 16 << 10;
+
 pub struct AmdDevice {
     gpu: Arc<Gpu>,
     reaches_pageable_memory: bool,
-    /// Whether the user has set the size of a thread's stack.
-    has_chosen_stack: bool,
+    /// The size of a thread's stack, if the user has set it.
+    chosen_stack_bytes: Option<usize>,
 }
 
 impl AmdDevice {
@@ -32,7 +35,7 @@ impl AmdDevice {
         let device = Self {
             gpu,
             reaches_pageable_memory: info.capabilities.reaches_pageable_memory,
-            has_chosen_stack: options.stack_bytes.is_some(),
+            chosen_stack_bytes: options.stack_bytes,
         };
         options.stack_bytes.map_or(Ok(()), |bytes| device.set_stack(bytes))?;
         Ok(device)
@@ -53,6 +56,16 @@ impl AmdDevice {
 
     /// Kernels may well need less, so a failure here does not stop the program.
     fn make_room_on_stack(&self, measured_bytes: u32) {
+        let needed = self.chosen_stack_bytes.unwrap_or(0).max(measured_bytes as usize);
+        if needed > MOST_UNMEASURED_STACK_BYTES {
+            log::warn!(
+                "a kernel recurses or calls through a pointer, so HIP may cut its stack from \
+                 {needed} bytes to {MOST_UNMEASURED_STACK_BYTES}"
+            );
+        }
+        if self.chosen_stack_bytes.is_some() {
+            return;
+        }
         let bytes = measured_bytes as usize + UNMEASURED_STACK_BYTES;
         // SAFETY: it only writes its result.
         let now = self.gpu.with(|hip| unsafe { query!(hip, hipDeviceGetLimit(hipLimitStackSize)) });
@@ -121,7 +134,7 @@ impl Device for AmdDevice {
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
         let module = AmdModule::load(self.gpu.clone(), image.bytes)?;
-        if let Some(bytes) = module.largest_unmeasured_stack.filter(|_| !self.has_chosen_stack) {
+        if let Some(bytes) = module.largest_unmeasured_stack {
             self.make_room_on_stack(bytes);
         }
         Ok(Box::new(module))

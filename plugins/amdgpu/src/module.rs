@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use ferry_contract::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
 use ferry_image::{CodeObject, KernelMetadata};
 use ferry_plugin_api::{
-    DeviceAddress, Error, ErrorKind, Global, Kernel, KernelResources, Launch, Module, Place, Queue,
-    Result,
+    DeviceAddress, Error, ErrorKind, Global, Kernel, KernelResources, Launch, Module, Place,
+    Processor, Queue, Result,
 };
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
@@ -27,6 +27,9 @@ const DESTRUCT: &str = "amdgcn.device.fini";
 
 /// The first ROCm that loads version 6 of the format, which is clang 22's own choice.
 const FIRST_FOR_VERSION_6: (i32, i32) = (6, 2);
+
+/// Up to 6.3, HIP looks an image's processor up in a table that has only real ones.
+const FIRST_FOR_GENERIC_CODE: (i32, i32) = (6, 4);
 
 pub struct AmdModule {
     gpu: Arc<Gpu>,
@@ -116,6 +119,13 @@ impl AmdModule {
     pub fn load(gpu: Arc<Gpu>, bytes: &[u8]) -> Result<Self> {
         let code = CodeObject::parse(bytes).map_err(bad_image)?;
         let (major, minor) = gpu.hip.version()?;
+        let is_generic = matches!(code.target.processor, Processor::Generic { .. });
+        if is_generic && (major, minor) < FIRST_FOR_GENERIC_CODE {
+            return Err(bad_image(format!(
+                "ROCm {major}.{minor} loads no code for a generic architecture. Rebuild it for the \
+                 GPU's own, which `ferry devices` gives"
+            )));
+        }
         if code.version >= 6 && (major, minor) < FIRST_FOR_VERSION_6 {
             return Err(bad_image(format!(
                 "it is a code object of version {}, and ROCm {major}.{minor} loads up to 5. Rebuild \

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# on_stand_in.sh 5|6 TWIN COMMAND...
+# on_stand_in.sh 5|6|7 TWIN COMMAND...
 # Runs a command with the stand-in as that version of ROCm. TWIN is the bitcode that it runs in place
 # of a code object, or a program that carries such bitcode, or - for none.
 set -euo pipefail

@@ -1,6 +1,6 @@
 //! A stand-in for `libamdhip64.so`, for testing the plugin with no AMD GPU.
 //!
-//! - It is ROCm 5 or 6, by the name under which it is opened.
+//! - It is ROCm 5.2, 6.3 or 7.0, by the name under which it is opened.
 //! - It returns the error that HIP returns. Where HIP would abort, hang or read stray memory, it
 //!   prints the rule that was broken, and aborts.
 //! - It is as late as HIP may be: no work starts before someone waits for its stream.
@@ -83,7 +83,11 @@ static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     let index = plugin.devices().iter().position(|info| code.runs_on(info.target));
     let options = DeviceOptions { jit: jit.clone(), ..DeviceOptions::default() };
     Machine {
-        version: if own_name().ends_with(".so.5") { 50_221_153 } else { 60_342_134 },
+        version: match own_name().chars().last() {
+            Some('5') => 50_221_153,
+            Some('6') => 60_342_134,
+            _ => 70_051_831,
+        },
         gpus: gpus.split_terminator(',').map(String::from).collect(),
         simulator: plugin.open(index.unwrap_or(0), &options).expect("the simulator opens"),
         jit,

@@ -80,7 +80,8 @@ fn copy(sides: [(usize, usize); 2], bytes: usize, rows: usize, stream: &Stream) 
             unsafe { (to as *mut u8).copy_from(from as *const u8, bytes) };
         }
     });
-    if blocks.iter().any(Option::is_none) {
+    // A 2D copy from pageable memory may return early, though a plain one does not.
+    if blocks[0].is_none() || blocks[1].is_none() && rows == 1 {
         stream.finish();
     }
     Ok(())

@@ -119,6 +119,8 @@ unsafe fn arguments(kernel: &Kernel, extra: &[usize; 5]) -> Outcome<Vec<u64>> {
 
 fn check_grid(kernel: &Kernel, [teams, threads]: [[u32; 3]; 2], shared_bytes: u32) -> Outcome {
     require(!teams.contains(&0) && !threads.contains(&0), hipErrorInvalidConfiguration)?;
+    let most = [i32::MAX, i32::MAX / 1024, i32::MAX / 1024].map(|it| it as u32);
+    require(teams.iter().zip(most).all(|(&teams, most)| teams <= most), hipErrorInvalidValue)?;
     let counts = |dimension: usize| teams[dimension].checked_mul(threads[dimension]).is_some();
     require(counts(0), hipErrorInvalidConfiguration)?;
     rule!(counts(1) && counts(2), "HIP cuts the grid's other dimensions to 32 bits");
@@ -137,6 +139,8 @@ api! {
         let (metadata, device) = (metadata::read(image).ok_or(hipErrorInvalidImage)?, CURRENT.get());
         let version = image[libc::EI_ABIVERSION] + 2;
         require(version <= if is_rocm_5() { 5 } else { 6 }, hipErrorSharedObjectInitFailed)?;
+        let is_known = MACHINE.version >= 60_400_000 || !metadata.target_id.contains("generic");
+        require(is_known, hipErrorSharedObjectInitFailed)?;
         require(fits(&metadata.target_id, devices::target_id(device)?), hipErrorNoBinaryForGpu)?;
         let twin = Image {
             format: ImageFormat::Bitcode,
