@@ -192,23 +192,46 @@ enum Value {
     Absent,
 }
 
-/// The name, C type and value of each property, from `omp_ipr_fr_id`, which is -1, downwards. The
-/// numbers are those of OpenMP's additional definitions.
+/// A foreign runtime. The numbers and names are those of OpenMP's additional definitions.
+struct Foreign {
+    runtime: (isize, &'static CStr),
+    vendor: (isize, &'static CStr),
+    /// Of a device, a context and a stream.
+    types: [&'static CStr; 3],
+}
+
+const CUDA: Foreign = Foreign {
+    runtime: (1, c"cuda"),
+    vendor: (11, c"nvidia"),
+    types: [c"CUdevice", c"CUcontext", c"CUstream"],
+};
+const HIP: Foreign = Foreign {
+    runtime: (5, c"hip"),
+    vendor: (1, c"amd"),
+    types: [c"hipDevice_t", c"hipCtx_t", c"hipStream_t"],
+};
+const NONE: Foreign = Foreign { runtime: (0, c""), vendor: (0, c"unknown"), types: [c"N/A"; 3] };
+
+/// The name, C type and value of each property, from `omp_ipr_fr_id`, which is -1, downwards.
 fn property(interop: &Interop, id: c_int) -> Option<(&'static CStr, &'static CStr, Value)> {
     use Value::{Absent, Integer, Pointer, Text};
-    let (device, is_cuda) = (interop.device, interop.device.kind == PluginKind::Cuda);
-    let handles = device.driver().native_handles();
-    let of_cuda = |value| if is_cuda { value } else { Absent };
+    let Foreign { runtime, vendor, types: [device, context, stream] } = match interop.device.kind {
+        PluginKind::Cuda => CUDA,
+        PluginKind::Amdgpu => HIP,
+        PluginKind::Sim | PluginKind::Host => NONE,
+    };
+    let handles = interop.device.driver().native_handles();
+    let foreign = |value| if runtime == NONE.runtime { Absent } else { value };
     Some(match id {
-        -1 => (c"fr_id", c"omp_interop_fr_t", of_cuda(Integer(1))),
-        -2 => (c"fr_name", c"const char *", of_cuda(Text(c"cuda"))),
-        -3 => (c"vendor", c"int", Integer(if is_cuda { 11 } else { 0 })),
-        -4 => (c"vendor_name", c"const char *", Text(if is_cuda { c"nvidia" } else { c"unknown" })),
-        -5 => (c"device_num", c"int", Integer(device.number() as isize)),
+        -1 => (c"fr_id", c"omp_interop_fr_t", foreign(Integer(runtime.0))),
+        -2 => (c"fr_name", c"const char *", foreign(Text(runtime.1))),
+        -3 => (c"vendor", c"int", Integer(vendor.0)),
+        -4 => (c"vendor_name", c"const char *", Text(vendor.1)),
+        -5 => (c"device_num", c"int", Integer(interop.device.number() as isize)),
         -6 => (c"platform", c"N/A", Absent),
-        -7 => (c"device", c"CUdevice", of_cuda(Integer(handles.device as isize))),
-        -8 => (c"device_context", c"CUcontext", of_cuda(Pointer(handles.context))),
-        -9 => (c"targetsync", c"CUstream", of_cuda(interop.stream.map_or(Absent, Pointer))),
+        -7 => (c"device", device, foreign(Integer(handles.device as isize))),
+        -8 => (c"device_context", context, foreign(Pointer(handles.context))),
+        -9 => (c"targetsync", stream, foreign(interop.stream.map_or(Absent, Pointer))),
         _ => return None,
     })
 }
