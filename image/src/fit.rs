@@ -1,6 +1,6 @@
 //! Which of a program's images a device runs.
 
-use ferry_plugin_api::Target;
+use ferry_plugin_api::{Target, TargetId};
 use object::elf::{EM_AARCH64, EM_X86_64};
 
 use super::{Architecture, Code};
@@ -48,7 +48,19 @@ pub fn best_for<'a>(codes: impl Iterator<Item = &'a Code>, target: Target) -> Op
     ranked.max().map(|(_, index)| index)
 }
 
-pub fn rebuild_advice(target: Target) -> String {
+/// What to do about a device that runs none of `codes`.
+pub fn advice_for<'a>(mut codes: impl Iterator<Item = &'a Code>, target: Target) -> String {
+    let rebuild = rebuild_advice(target);
+    // Of a GPU's features, this one is each process's own choice.
+    let Target::Amdgpu(gpu @ TargetId { xnack: Some(is_on), .. }) = target else { return rebuild };
+    let switched = Target::Amdgpu(TargetId { xnack: Some(!is_on), ..gpu });
+    match codes.any(|code| code.runs_on(switched)) {
+        true => format!("{rebuild} Or run it with HSA_XNACK={}.", u8::from(!is_on)),
+        false => rebuild,
+    }
+}
+
+fn rebuild_advice(target: Target) -> String {
     let name = match target {
         // Without its features, so that the program runs however they are set.
         Target::Amdgpu(gpu) => gpu.processor.to_string(),

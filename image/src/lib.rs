@@ -1,8 +1,11 @@
 //! What an image is, and which device it fits. Pure functions of bytes.
 
 mod bitcode;
+mod carrier;
 mod code_object;
+mod contents;
 mod elf;
+mod entries;
 mod fit;
 
 use std::fmt;
@@ -11,8 +14,11 @@ use ferry_plugin_api::{ImageFormat, TargetId};
 use object::elf::{ELFMAG, EM_AARCH64, EM_AMDGPU, EM_X86_64};
 use object::read::elf::FileHeader;
 
+pub use carrier::Carrier;
 pub use code_object::{Argument, CodeObject, KernelMetadata};
-pub use fit::{best_for, rebuild_advice};
+pub use contents::{Contents, KernelFacts};
+pub use entries::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, kernel_origin, table_entries};
+pub use fit::{advice_for, best_for};
 
 const EM_CUDA: u16 = 190;
 
@@ -91,11 +97,18 @@ fn ptx_target(bytes: &[u8]) -> Option<Architecture> {
     Some(Architecture { capability, exact: number.ends_with('a') })
 }
 
-/// Bytes from a program, with what would steer a terminal or reorder a line spelled out.
+/// The bytes at `offset`, if there are that many.
+fn field<const N: usize>(bytes: &[u8], offset: usize) -> Option<[u8; N]> {
+    bytes.get(offset..)?.first_chunk().copied()
+}
+
+/// Whether a character would steer a terminal or reorder a line.
+pub fn steers(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from a program, with each character that [`steers`] spelled out.
 pub fn text(raw: &str) -> String {
-    let steers = |it: char| {
-        it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     let show = |it: char| if steers(it) { it.escape_default().to_string() } else { it.into() };
     raw.chars().map(show).collect()
 }

@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, c_char};
 
+use ferry_image::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, table_entries};
+
 use crate::address::HostRange;
 use crate::entries::{Entry, EntryKind, REGISTRY};
 use crate::{observe, runtime};
@@ -21,61 +23,6 @@ struct DeviceImage {
     entries: [*const u8; 2],
 }
 
-/// An entry as clang 20 and later write it.
-#[repr(C)]
-struct VersionedEntry {
-    zero: u64,
-    version: u16,
-    language: u16,
-    flags: u32,
-    address: usize,
-    name: *const c_char,
-    bytes: usize,
-    data: u64,
-    auxiliary: usize,
-}
-
-/// An entry as clang 19 writes it.
-#[repr(C)]
-struct PlainEntry {
-    address: usize,
-    name: *const c_char,
-    bytes: usize,
-    flags: u32,
-    data: u32,
-}
-
-const OPENMP: u16 = 1;
-const INDIRECT: u32 = 0x8;
-const REQUIRES: u32 = 0x10;
-const UNIFIED_SHARED_MEMORY: u64 = 0x8;
-
-/// Reads the entry that `table` starts with, and moves past it. `None` for another language's.
-///
-/// # Safety
-/// `table` starts with a whole entry.
-unsafe fn next_entry(table: &mut &[u8]) -> Option<PlainEntry> {
-    // A versioned entry starts with zero, and so does clang 19's for `requires`, which has no address.
-    // SAFETY: the caller vouches for an entry, and the plain one is the shorter.
-    let plain = unsafe { table.as_ptr().cast::<PlainEntry>().read_unaligned() };
-    let is_plain = plain.address != 0 || plain.flags == REQUIRES && plain.bytes == 0;
-    if is_plain || table.len() < size_of::<VersionedEntry>() {
-        *table = &table[size_of::<PlainEntry>()..];
-        return Some(plain);
-    }
-    // SAFETY: there are that many bytes.
-    let entry = unsafe { table.as_ptr().cast::<VersionedEntry>().read_unaligned() };
-    *table = &table[size_of::<VersionedEntry>()..];
-    let VersionedEntry { address, name, bytes, flags, data, .. } = entry;
-    (entry.language == OPENMP).then_some(PlainEntry {
-        address,
-        name,
-        bytes,
-        flags,
-        data: data as u32,
-    })
-}
-
 /// # Safety
 /// The two pointers bound memory that lasts as long as its library.
 unsafe fn between(start: *const u8, end: *const u8) -> &'static [u8] {
@@ -88,26 +35,28 @@ unsafe fn between(start: *const u8, end: *const u8) -> &'static [u8] {
 
 /// # Safety
 /// `table` holds a compiler's entries.
-unsafe fn read_entries(mut table: &[u8]) -> Vec<Entry> {
-    let mut entries = Vec::new();
-    while table.len() >= size_of::<PlainEntry>() {
-        // SAFETY: the caller's contract.
-        let Some(entry) = (unsafe { next_entry(&mut table) }) else { continue };
-        if entry.flags & REQUIRES != 0 {
-            __tgt_register_requires(entry.data.into());
+unsafe fn read_entries(table: &[u8]) -> Vec<Entry> {
+    let read = |entry| match entry {
+        TableEntry::Requires(clauses) => {
+            __tgt_register_requires(clauses);
+            None
         }
-        let kind = match HostRange::new(entry.address, entry.bytes) {
-            _ if entry.address == 0 || entry.name.is_null() => continue,
-            _ if entry.bytes == 0 => EntryKind::Kernel,
-            _ if entry.flags & INDIRECT != 0 => EntryKind::Indirect,
-            Some(range) => EntryKind::Global(range),
-            None => continue,
-        };
-        // SAFETY: an entry's name is a string.
-        let name = unsafe { CStr::from_ptr(entry.name) }.to_string_lossy().into_owned();
-        entries.push(Entry { address: entry.address, name, kind });
-    }
-    entries
+        TableEntry::Symbol { address, name, kind } => {
+            let address = address as usize;
+            let kind = match kind {
+                SymbolKind::Kernel => EntryKind::Kernel,
+                SymbolKind::Indirect => EntryKind::Indirect,
+                SymbolKind::Global { bytes } => {
+                    EntryKind::Global(HostRange::new(address, bytes as usize)?)
+                }
+            };
+            // SAFETY: an entry's name is a string.
+            let name =
+                unsafe { CStr::from_ptr(name as *const c_char) }.to_string_lossy().into_owned();
+            Some(Entry { address, name, kind })
+        }
+    };
+    table_entries(table).filter_map(read).collect()
 }
 
 #[unsafe(no_mangle)]

@@ -70,7 +70,7 @@ impl Library {
         let index = image::best_for(self.codes.iter(), target).ok_or_else(|| {
             Error::new(format!("{} has no code that runs", self.path()))
                 .note(format!("It carries code for {}. The device is {target}.", self.carries()))
-                .note(image::rebuild_advice(target))
+                .note(image::advice_for(self.codes.iter(), target))
         })?;
         let images = self.images.lock();
         let images =

@@ -3,7 +3,7 @@
 use ferry_contract::{
     DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
     HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
-    RUNTIME_VERSION_SYMBOL,
+    RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL,
 };
 use ferry_plugin_api::{DeviceAddress, Image, MemoryKind, Module, Target};
 
@@ -15,9 +15,6 @@ use crate::error::{Context, Error, Result};
 use crate::exec::Kernel;
 use crate::mapping::Memory;
 use crate::settings::settings;
-
-/// LLVM's C library for GPUs talks to the host through this.
-const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";
 
 /// Taken only for an image that allocates, and at most a thirty-second of the device's memory.
 const DEFAULT_HEAP_BYTES: u64 = 256 << 20;

@@ -48,8 +48,9 @@ impl Slot {
         if REGISTRY.requires_unified_memory() && !self.info().capabilities.reaches_pageable_memory {
             observe::warn(format_args!(
                 "the program requires unified_shared_memory, but kernels on device {} can use only \
-                 pinned and managed host memory\n  Memory from malloc needs a driver with HMM or ATS.",
-                self.number
+                 pinned and managed host memory\n  {}",
+                self.number,
+                self.kind.unified_memory_advice()
             ));
         }
         Device::open(self.number, self.kind, self.plugin, self.index)
@@ -121,7 +122,7 @@ fn discover() {
             slots.push(Box::leak(Box::new(Slot { number, kind, plugin, index, device })));
         }
         if !slots.iter().any(|slot| slot.kind == kind) {
-            idle.extend(misfits(&**plugin));
+            idle.extend(misfits(&**plugin, &libraries));
         }
     }
     // With no device at all, the first construct says so.
@@ -139,9 +140,10 @@ fn carried(libraries: &[Arc<Library>]) -> Vec<String> {
     libraries.iter().map(describe).collect()
 }
 
-fn misfits(plugin: &dyn Plugin) -> Vec<String> {
+fn misfits(plugin: &dyn Plugin, libraries: &[Arc<Library>]) -> Vec<String> {
     let describe = |info: &DeviceInfo| {
-        format!("{} is {}. {}", info.name, info.target, image::rebuild_advice(info.target))
+        let codes = libraries.iter().flat_map(|library| &library.codes);
+        format!("{} is {}. {}", info.name, info.target, image::advice_for(codes, info.target))
     };
     let mut lines: Vec<_> = plugin.devices().iter().map(describe).collect();
     lines.dedup();
@@ -162,7 +164,7 @@ pub fn why_no_device() -> Vec<String> {
         .extend(settings().only_plugin.map(|kind| format!("FERRY_ON allows only {kind} devices.")));
     for (_, plugin) in plugins(&libraries) {
         match plugin {
-            Ok(plugin) => notes.extend(misfits(&**plugin)),
+            Ok(plugin) => notes.extend(misfits(&**plugin, &libraries)),
             Err(cause) => notes.push(format!("{cause}.")),
         }
     }

@@ -21,6 +21,9 @@ pub const FOR_SIMULATOR_SYMBOL: &str = "__ferry_for_sim";
 pub const FOR_GPU_SYMBOL: &str = "__ferry_for_gpu";
 pub const MARK_VERSION: u32 = 1;
 
+/// LLVM's C library for GPUs talks to the host through this.
+pub const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";
+
 /// A [`DeviceEnvironment`]. An image that never reads it may lack it.
 pub const DEVICE_ENVIRONMENT_SYMBOL: &str = "__omp_rtl_device_environment";
 
@@ -61,6 +64,17 @@ pub mod execution_mode {
     pub const SPMD: u8 = 2;
     /// Written as a generic kernel, and made SPMD by the optimiser.
     pub const GENERIC_SPMD: u8 = 3;
+
+    /// As LLVM prints it.
+    #[inline]
+    pub fn name(mode: u8) -> &'static str {
+        match mode {
+            BARE => "BARE",
+            GENERIC => "Generic",
+            GENERIC_SPMD => "Generic-SPMD",
+            _ => "SPMD",
+        }
+    }
 }
 
 /// What the compiler knows of one kernel. A bound of zero or less is no bound.

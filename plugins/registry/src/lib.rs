@@ -42,6 +42,14 @@ impl PluginKind {
         }
     }
 
+    /// For a device whose kernels cannot use memory from `malloc`.
+    pub fn unified_memory_advice(self) -> &'static str {
+        match self {
+            Self::Amdgpu => "Memory from malloc needs HSA_XNACK=1, on a GPU that has xnack.",
+            _ => "Memory from malloc needs a driver with HMM or ATS.",
+        }
+    }
+
     /// What cannot wait for [`PluginKind::start`], in a program that has code for this kind.
     pub fn anticipate(self) {
         match self {
