@@ -163,7 +163,7 @@ impl Flags {
     }
 }
 
-fn compiler(language: Language) -> Result<PathBuf> {
+pub fn compiler(language: Language) -> Result<PathBuf> {
     let (name, package) = match language {
         Language::C => ("clang", "clang-22"),
         Language::Cxx => ("clang++", "clang-22"),

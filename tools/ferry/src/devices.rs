@@ -1,14 +1,15 @@
 //! `ferry devices`.
 
-use std::io::Write;
-
 use anyhow::Result;
 use bytesize::ByteSize;
 use ferry_plugin_registry::PluginKind;
 use serde_json::json;
 
+use crate::output;
+
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Prints the same as JSON
     #[arg(long)]
     json: bool,
 }
@@ -22,7 +23,6 @@ pub fn print(arguments: Arguments) -> Result<()> {
         }
     }
 
-    let mut out = std::io::stdout().lock();
     if arguments.json {
         let devices = devices.iter().map(|(kind, info)| {
             json!({
@@ -37,15 +37,18 @@ pub fn print(arguments: Arguments) -> Result<()> {
             unavailable.iter().map(|(kind, why)| json!({"kind": kind.name(), "reason": why}));
         let all =
             json!({"devices": Vec::from_iter(devices), "unavailable": Vec::from_iter(unavailable)});
-        return Ok(writeln!(out, "{all:#}")?);
+        return Ok(output::json(&all)?);
     }
-    writeln!(out, "{:<6} {:<8} {:>10}  NAME", "KIND", "--for", "MEMORY")?;
+    let mut rows = vec![["KIND", "--for", "MEMORY", "NAME"].map(String::from).to_vec()];
     for (kind, info) in devices {
         let (target, memory) = (info.target.to_string(), ByteSize(info.memory_bytes).to_string());
-        writeln!(out, "{kind:<6} {target:<8} {memory:>10}  {} ({})", info.name, info.uid)?;
+        rows.push(vec![
+            format!("{kind:6}"),
+            target,
+            memory,
+            format!("{} ({})", info.name, info.uid),
+        ]);
     }
-    for (kind, why) in unavailable {
-        writeln!(out, "{kind:<6} none: {why}")?;
-    }
-    Ok(())
+    let absent = unavailable.iter().map(|(kind, why)| format!("{kind:<6} none: {why}"));
+    Ok(output::lines(output::table(&rows).chain(absent))?)
 }

@@ -3,10 +3,14 @@
 mod compile;
 mod cuda_toolkit;
 mod devices;
+mod doctor;
+mod examined;
 mod flang_debug_info;
 mod flang_lto;
 mod flang_math;
+mod inspect;
 mod installation;
+mod output;
 mod run;
 mod targets;
 
@@ -42,6 +46,10 @@ enum Action {
     Run(run::Arguments),
     /// Lists this machine's devices, and says why a kind is missing
     Devices(devices::Arguments),
+    /// Lists the images, kernels and globals that a program or library carries
+    Inspect(inspect::Arguments),
+    /// Checks the compilers, drivers and devices, and a program against them. Fails on a problem
+    Doctor(doctor::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +69,8 @@ fn act() -> Result<ExitCode> {
         Action::Flags(arguments) => compile::print_flags(arguments).map(|()| ExitCode::SUCCESS),
         Action::Run(arguments) => run::command(arguments).map(become_command),
         Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
+        Action::Inspect(arguments) => inspect::print(arguments),
+        Action::Doctor(arguments) => doctor::print(arguments),
     }
 }
 

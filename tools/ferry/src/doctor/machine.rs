@@ -1,0 +1,94 @@
+//! What this machine has for building programs and for running them.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use ferry_plugin_api::{DeviceInfo, Plugin};
+use ferry_plugin_registry::PluginKind;
+use regex_lite::Regex;
+
+use super::{Report, Status};
+use crate::compile::{self, Language};
+use crate::cuda_toolkit;
+use crate::installation::Installation;
+
+/// Older ones cannot read the device runtime's bitcode, and newer ones call other functions of it.
+const LLVM_RELEASE: &str = "22";
+
+pub type Machine = Vec<(PluginKind, ferry_plugin_api::Result<Box<dyn Plugin>>)>;
+
+pub fn check(installation: &Installation, report: &mut Report) -> Machine {
+    let (version, prefix) = (env!("CARGO_PKG_VERSION"), installation.prefix.display());
+    report.add(Status::Ok, "ferry", format!("{version}, in {prefix}"));
+    check_compiler(Language::C, "clang", report);
+    check_compiler(Language::Fortran, "flang", report);
+
+    let machine = Machine::from(PluginKind::ALL.map(|kind| (kind, kind.start())));
+    let for_want_of_tools = |wanted| {
+        let has_gpu = machine.iter().any(|(kind, plugin)| *kind == wanted && plugin.is_ok());
+        if has_gpu { Status::Warning } else { Status::Note }
+    };
+    match describe_ptxas(installation) {
+        Ok(found) => report.add(Status::Ok, "ptxas", found),
+        Err(cause) => {
+            report.add(for_want_of_tools(PluginKind::Cuda), "ptxas", format!("{cause:#}"))
+        }
+    };
+    for (kind, plugin) in &machine {
+        match plugin {
+            Ok(plugin) => report.add(Status::Ok, kind.name(), describe_devices(plugin.devices())),
+            Err(cause) => report.add(Status::Note, kind.name(), cause),
+        };
+    }
+    machine
+}
+
+/// `2 x NVIDIA H200 (sm_90)`.
+pub fn describe_devices<'a>(devices: impl IntoIterator<Item = &'a DeviceInfo>) -> String {
+    let names =
+        Vec::from_iter(devices.into_iter().map(|it| format!("{} ({})", it.name, it.target)));
+    let describe = |alike: &[String]| match alike.len() {
+        1 => alike[0].clone(),
+        count => format!("{count} x {}", alike[0]),
+    };
+    Vec::from_iter(names.chunk_by(String::eq).map(describe)).join(", ")
+}
+
+/// The number after `word` in what `--version` prints.
+fn version(program: &std::path::Path, word: &str) -> Result<String> {
+    let output = Command::new(program).arg("--version").output();
+    let output = output.with_context(|| format!("cannot run {}", program.display()))?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    let found = Regex::new(&format!(r"{word} (\d[\d.]*)"))?.captures(&text);
+    Ok(found.with_context(|| format!("{} tells no version", program.display()))?[1].into())
+}
+
+fn check_compiler(language: Language, name: &'static str, report: &mut Report) {
+    let found = compile::compiler(language).and_then(|path| Ok((version(&path, "version")?, path)));
+    // A machine that only runs programs needs none.
+    let (version, path) = match found {
+        Ok(found) => found,
+        Err(cause) => {
+            report.add(Status::Note, name, format!("{cause:#}"));
+            return;
+        }
+    };
+    let finding = format!("{version}, {}", path.display());
+    if version.split('.').next() == Some(LLVM_RELEASE) {
+        report.add(Status::Ok, name, finding);
+    } else {
+        report.add(Status::Warning, name, finding).advise(format!(
+            "Building for a GPU takes LLVM {LLVM_RELEASE}. Install it, or set FERRY_LLVM_BIN to \
+             the folder of its programs."
+        ));
+    }
+}
+
+fn describe_ptxas(installation: &Installation) -> Result<String> {
+    let toolkit = cuda_toolkit::find(installation)?.context(cuda_toolkit::MISSING)?;
+    let path = match toolkit.folder {
+        Some(folder) => folder.join("bin/ptxas"),
+        None => which::which("ptxas").unwrap_or_else(|_| "/usr/local/cuda/bin/ptxas".into()),
+    };
+    Ok(format!("CUDA {}, {}", version(&path, "release")?, path.display()))
+}

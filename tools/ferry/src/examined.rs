@@ -1,0 +1,108 @@
+//! A file that `ferry inspect` or `ferry doctor` reads, and does not run.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ferry_image::{Carrier, Code, Contents, kernel_origin};
+use ferry_jit::Tool;
+use ferry_plugin_api::JitOptions;
+use memmap2::Mmap;
+use object::archive::{MAGIC, THIN_MAGIC};
+use object::elf::ELFMAG;
+use object::read::archive::ArchiveFile;
+
+use crate::installation::setting;
+
+/// A short name can stand for one of any length. A longer one than this is left as it is.
+const LONGEST_DEMANGLED_NAME: usize = 4096;
+
+pub struct Examined {
+    pub path: PathBuf,
+    pub bytes: Mmap,
+}
+
+impl Examined {
+    /// A name that is not a file here is looked for on `PATH`.
+    pub fn open(name: &Path) -> Result<Self> {
+        let on_path = (!name.exists()).then(|| which::which(name).ok()).flatten();
+        let path = on_path.unwrap_or_else(|| name.into());
+        let bytes = map(&path).with_context(|| format!("cannot read {path:?}"))?;
+        Ok(Self { path, bytes })
+    }
+
+    pub fn carrier(&self) -> Result<Carrier<'_>> {
+        parse(&self.bytes).with_context(|| format!("cannot examine {:?}", self.path))
+    }
+
+    /// Each with its name: the file itself, or the members of a static library that have images.
+    pub fn carriers(&self) -> Result<Vec<(String, Carrier<'_>)>> {
+        let path = self.path.display();
+        if !self.bytes.starts_with(&MAGIC) {
+            return Ok(vec![(path.to_string(), self.carrier()?)]);
+        }
+        let damaged = || format!("{:?} is cut short or overwritten", self.path);
+        let mut carriers = Vec::new();
+        for member in ArchiveFile::parse(&*self.bytes).with_context(damaged)?.members() {
+            let member = member.with_context(damaged)?;
+            let name = format!("{path}({})", String::from_utf8_lossy(member.name()));
+            let carrier = parse(member.data(&*self.bytes).with_context(damaged)?);
+            let carrier = carrier.with_context(|| format!("cannot examine {name:?}"))?;
+            carriers.extend((!carrier.images.is_empty()).then_some((name, carrier)));
+        }
+        if carriers.is_empty() {
+            carriers.push((path.to_string(), Carrier::default()));
+        }
+        Ok(carriers)
+    }
+}
+
+fn map(path: &Path) -> Result<Mmap> {
+    // Opening a pipe would wait for its other end.
+    ensure!(path.metadata()?.is_file(), "it is not a plain file");
+    // SAFETY: like the loader, this counts on nobody writing to a program that is in use.
+    Ok(unsafe { Mmap::map(&File::open(path)?) }?)
+}
+
+fn parse(bytes: &[u8]) -> Result<Carrier<'_>> {
+    match bytes {
+        _ if bytes.starts_with(&ELFMAG) => Carrier::parse(bytes).map_err(|cause| anyhow!(cause)),
+        _ if bytes.starts_with(&MAGIC) || bytes.starts_with(&THIN_MAGIC) => {
+            bail!("it is an archive. Name one of its objects, or a program that links it")
+        }
+        [b'#', b'!', ..] => bail!("it is a script. Name the program or library that it runs"),
+        [b'B', b'C', ..] => bail!("it is bitcode, from -flto. Name a program that links it"),
+        _ => bail!("it is not a program, a library or an object file"),
+    }
+}
+
+pub fn jit_options() -> JitOptions {
+    JitOptions { llvm_folder: setting("FERRY_LLVM_BIN").map(Into::into), ..JitOptions::default() }
+}
+
+pub fn contents(code: &Code, image: &[u8]) -> Result<Contents> {
+    match code {
+        Code::Damaged(cause) => bail!("it is damaged: {cause}"),
+        Code::Ptx(_) => Ok(Contents::of_ptx(image)),
+        Code::Bitcode { .. } => {
+            let tool = Tool::find("llvm-dis", &jit_options())?;
+            let failure = "its bitcode is damaged, or is from a newer LLVM";
+            Ok(Contents::of_disassembly(&tool.run(&[], image, failure)?))
+        }
+        _ => Contents::of_elf(image).map_err(|cause| anyhow!("it is damaged: {cause}")),
+    }
+}
+
+pub fn demangled(name: &str) -> String {
+    let mut text = arrayvec::ArrayString::<LONGEST_DEMANGLED_NAME>::new();
+    // A plain `d` would be read as the type `double`.
+    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    let written = symbol.and_then(|it| it.structured_demangle(&mut text, &Default::default()).ok());
+    written.map_or(name, |()| &text).into()
+}
+
+/// `line 12 of main`, or a name that tells no such thing.
+pub fn describe_kernel(name: &str) -> String {
+    let place = |(function, line)| format!("line {line} of {}", demangled(function));
+    kernel_origin(name).map_or_else(|| demangled(name), place)
+}
