@@ -17,7 +17,8 @@ const OTHER_NAMES: [&str; 4] =
     ["libomptarget.so", "libomptarget.so.19.1", "libomptarget.so.20.1", "libomptarget.so.21.1"];
 
 pub fn build(shell: &Shell) -> Result<()> {
-    let packages = "-p ferry-runtime -p ferry -p ferry-plugin-suite -p ferry-hip-tests".split(' ');
+    let for_tests = "-p ferry-plugin-suite -p ferry-hip-tests -p ferry-image-fuzz";
+    let packages = "-p ferry-runtime -p ferry".split(' ').chain(for_tests.split(' '));
     let target = layout::root().join("target");
     cmd!(shell, "cargo build --locked --release {packages...} --target-dir {target}")
         .quiet()
