@@ -28,6 +28,11 @@ const DESTRUCT: &str = "amdgcn.device.fini";
 /// The first ROCm that loads version 6 of the format, which is clang 22's own choice.
 const FIRST_FOR_VERSION_6: (i32, i32) = (6, 2);
 
+/// An older HIP does not know the hidden argument that gives the size of dynamic LDS. It takes it for
+/// an explicit one, and reads it from the launch's buffer, however short that is.
+const FIRST_FOR_DYNAMIC_LDS_SIZE: (i32, i32) = (6, 1);
+const HIDDEN_ARGUMENT_BYTES: usize = 256;
+
 /// Up to 6.3, HIP looks an image's processor up in a table that has only real ones.
 const FIRST_FOR_GENERIC_CODE: (i32, i32) = (6, 4);
 
@@ -54,18 +59,21 @@ pub struct Function {
     handle: AtomicPtr<std::ffi::c_void>,
     /// Where each argument goes among the bytes that a launch passes.
     pub arguments: Vec<Range<usize>>,
+    /// How many bytes HIP may read after them.
+    pub spare_bytes: usize,
     pub resources: KernelResources,
     max_threads: u32,
     pub printer: Option<Arc<Printer>>,
 }
 
 impl Function {
-    fn new(kernel: &KernelMetadata<'_>, printer: Option<Arc<Printer>>) -> Self {
+    fn new(kernel: &KernelMetadata<'_>, rocm: (i32, i32), printer: Option<Arc<Printer>>) -> Self {
         let KernelMetadata { lds_bytes, sgprs, vgprs, sgpr_spills, vgpr_spills, .. } = *kernel;
         let places = kernel.explicit_arguments().map(|it| (it.offset as usize, it.bytes as usize));
         Self {
             handle: AtomicPtr::default(),
             arguments: places.map(|(offset, bytes)| offset..offset + bytes).collect(),
+            spare_bytes: if rocm < FIRST_FOR_DYNAMIC_LDS_SIZE { HIDDEN_ARGUMENT_BYTES } else { 0 },
             resources: KernelResources { lds_bytes, sgprs, vgprs, sgpr_spills, vgpr_spills },
             max_threads: kernel.max_threads,
             printer,
@@ -137,8 +145,9 @@ impl AmdModule {
         let prints = variables.contains(OUTPUT_SYMBOL)
             && memchr::memmem::find(bytes, OUTPUT_USE_SYMBOL.as_bytes()).is_some();
         let printer = prints.then(|| Printer::new(gpu.clone()).map(Arc::new)).transpose()?;
-        let function =
-            |it: &KernelMetadata<'_>| (it.name.into(), Function::new(it, printer.clone()));
+        let function = |it: &KernelMetadata<'_>| {
+            (it.name.into(), Function::new(it, (major, minor), printer.clone()))
+        };
         let unmeasured = code.kernels.iter().filter(|kernel| kernel.has_unmeasured_stack);
 
         let image = without_lifetime_marks(bytes, &code);

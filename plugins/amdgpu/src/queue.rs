@@ -71,7 +71,8 @@ impl AmdQueue {
             // SAFETY: the stream lives as long as `self`.
             let status = unsafe { (hip.functions.hipStreamQuery)(self.stream) };
             if status != hipErrorNotReady {
-                return hip.check("hipStreamQuery", status);
+                // ROCm 7 fails the call after a fault, but only the listener has the address.
+                return self.gpu.check_health().and(hip.check("hipStreamQuery", status));
             }
             self.print()?;
             self.gpu.check_health()?;
@@ -81,6 +82,14 @@ impl AmdQueue {
                 _ => {}
             }
         }
+    }
+
+    /// HIP waits for a copy of pageable memory, and ROCm 7 also for one within the host's.
+    fn copy_may_block(&self, to: *mut c_void, from: *mut c_void) -> Result<bool> {
+        Ok(match (self.gpu.locate(to as u64)?, self.gpu.locate(from as u64)?) {
+            (Some(to), Some(from)) => !to.hostPointer.is_null() && !from.hostPointer.is_null(),
+            _ => true,
+        })
     }
 
     /// HIP would cut the count of threads to 32 bits, and abort for the LDS.
@@ -111,13 +120,11 @@ impl AmdQueue {
 
 impl Queue for AmdQueue {
     unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
-        let is_pageable =
-            |end| matches!(end, Place::Host(start) if self.gpu.is_pageable(start as _));
-        // HIP returns from such a copy only when it is done, which behind a fault is never.
-        if self.runs_kernel && (is_pageable(to) || is_pageable(from)) {
+        let (to, from) = (pointer(to), pointer(from));
+        // Behind a kernel that has failed, such a copy would never return.
+        if self.runs_kernel && self.copy_may_block(to, from)? {
             self.wait()?;
         }
-        let (to, from) = (pointer(to), pointer(from));
         // SAFETY: the caller vouches for both ranges.
         self.gpu.with(|hip| unsafe {
             call!(hip, hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, self.stream))
@@ -179,7 +186,7 @@ impl Queue for AmdQueue {
             self.printers.push(printer.clone());
         }
 
-        let mut size = size_of_val(launch.arguments);
+        let mut size = size_of_val(launch.arguments) + function.spare_bytes;
         self.packed.resize(size, 0);
         for (place, word) in function.arguments.iter().zip(launch.arguments) {
             self.packed[place.clone()].copy_from_slice(&word.to_le_bytes()[..place.len()]);

@@ -111,7 +111,9 @@ pub struct hipPointerAttribute_t {
     _memory_type: c_uint,
     pub device: c_int,
     pub devicePointer: *mut c_void,
-    _rest: [u64; 2],
+    /// Null for a GPU's own memory.
+    pub hostPointer: *mut c_void,
+    _rest: u64,
 }
 
 /// ROCm 5's. All else in it is also an attribute, whose numbers never changed.
@@ -163,6 +165,7 @@ pub const FIELDS: &[(&str, &str, usize, usize)] = fields! {
     hipUUID.bytes,
     hipPointerAttribute_t.device,
     hipPointerAttribute_t.devicePointer,
+    hipPointerAttribute_t.hostPointer,
     hipDeviceProp_t.gcnArchName,
     hipDeviceProp_tR0600.gcnArchName,
     hsa_amd_event_t.event_type,

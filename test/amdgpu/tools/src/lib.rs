@@ -99,6 +99,10 @@ fn is_rocm_5() -> bool {
     MACHINE.version < 60_000_000
 }
 
+fn is_rocm_7() -> bool {
+    MACHINE.version >= 70_000_000
+}
+
 fn own_name() -> String {
     // SAFETY: zeros are a `Dl_info`, and an address in this library has a file's name.
     unsafe {

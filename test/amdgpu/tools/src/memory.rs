@@ -9,7 +9,9 @@ use parking_lot::Mutex;
 
 use crate::devices::MEMORY_BYTES;
 use crate::streams::{self, Stream};
-use crate::{CURRENT, MACHINE, Outcome, api, hipErrorInvalidPitchValue, is_rocm_5, require, rule};
+use crate::{
+    CURRENT, MACHINE, Outcome, api, hipErrorInvalidPitchValue, is_rocm_5, is_rocm_7, require, rule,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -23,6 +25,12 @@ struct Block {
     end: usize,
     origin: Origin,
     device: c_int,
+}
+
+impl Block {
+    fn is_on_host(&self) -> bool {
+        !matches!(self.origin, Origin::Allocated(MemoryKind::Device) | Origin::Global)
+    }
 }
 
 static BLOCKS: Mutex<BTreeMap<usize, Block>> = Mutex::new(BTreeMap::new());
@@ -80,8 +88,12 @@ fn copy(sides: [(usize, usize); 2], bytes: usize, rows: usize, stream: &Stream) 
             unsafe { (to as *mut u8).copy_from(from as *const u8, bytes) };
         }
     });
-    // A 2D copy from pageable memory may return early, though a plain one does not.
-    if blocks[0].is_none() || blocks[1].is_none() && rows == 1 {
+    let waits = match blocks {
+        [None, _] => true,
+        [_, None] => rows == 1 && !is_rocm_7(),
+        [Some(to), Some(from)] => to.is_on_host() && from.is_on_host() && is_rocm_7(),
+    };
+    if waits {
         stream.finish();
     }
     Ok(())
@@ -132,6 +144,7 @@ api! {
         let block = find(address);
         require(address != 0 && (block.is_some() || !is_rocm_5()), hipErrorInvalidValue)?;
         found.device = block.map_or(-2, |block| block.device);
+        found.hostPointer = block.filter(Block::is_on_host).map_or(0, |_| address) as *mut _;
         found.devicePointer = block.map_or(0, |_| address) as *mut _
     }
 

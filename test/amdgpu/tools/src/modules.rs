@@ -14,7 +14,7 @@ use crate::memory::{self, Origin};
 use crate::metadata::{self, Kernel, Metadata};
 use crate::{
     CURRENT, MACHINE, Outcome, api, hipErrorInvalidConfiguration, hipErrorInvalidHandle, is_rocm_5,
-    require, rule, streams,
+    is_rocm_7, require, rule, streams,
 };
 
 struct Loaded {
@@ -114,7 +114,12 @@ unsafe fn arguments(kernel: &Kernel, extra: &[usize; 5]) -> Outcome<Vec<u64>> {
         );
         buffer[offset..][..bytes].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
     };
-    Ok(explicit.map(word).collect())
+    let is_taken_for_explicit =
+        |it: &&metadata::Fields| is_rocm_5() && it.text("value_kind") == "hidden_dynamic_lds_size";
+    kernel.arguments.iter().filter(is_taken_for_explicit).for_each(|it| _ = word(it));
+    let words = Vec::from_iter(explicit.map(word));
+    require(!is_rocm_7() || words.is_empty() == buffer.is_empty(), hipErrorInvalidValue)?;
+    Ok(words)
 }
 
 fn check_grid(kernel: &Kernel, [teams, threads]: [[u32; 3]; 2], shared_bytes: u32) -> Outcome {
