@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::CStr;
 
+use object::elf::EM_AMDGPU;
 use object::read::elf::{ElfFile64, ElfSection64};
 use object::{
     LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, Relocation, RelocationTarget,
@@ -10,7 +11,7 @@ use object::{
 
 use crate::elf::{self, Allowance};
 use crate::entries::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, table_entries};
-use crate::field;
+use crate::{Code, EM_CUDA, field};
 
 const IMAGES_SECTION: &str = ".llvm.offloading";
 
@@ -38,6 +39,15 @@ impl<'a> Carrier<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
         elf::whole(bytes)?;
         let file = File::parse(bytes).map_err(elf::unreadable)?;
+        if matches!(file.elf_header().e_machine.get(LittleEndian), EM_CUDA | EM_AMDGPU) {
+            let code = Code::identify(bytes);
+            return Err(format!("it is itself code for {code}. Name the program that carries it"));
+        }
+        if file.elf_section_table().is_empty() {
+            return Err(
+                "its section headers were stripped, and they say where its images are".into()
+            );
+        }
         let is_linked = file.kind() != ObjectKind::Relocatable;
         let mut carrier = Self { is_linked, ..Self::default() };
         if let Some(section) = file.section_by_name(IMAGES_SECTION) {

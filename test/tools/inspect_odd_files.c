@@ -22,6 +22,18 @@
 // REFUSED-COUNT-2: it is not a program, a library or an object file
 // REFUSED: it is a script
 // REFUSED: .cut": it is cut short
+//
+// One file that cannot be read does not hide the others, nor a stray member an archive's.
+// BUILD: %cc -c %s -o %t.o && rm -f %t.a && ar rc %t.a %s %t.o
+// BUILD: echo 'int x;' | clang -xc - -c --target=i386-linux -o %t.32
+// BUILD: echo 'int x;' | clang -xc - --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -o %t.amd
+// BUILD: llvm-objcopy --strip-sections %t %t.bare
+// RUN: not %ferry inspect %t.32 %t.amd %t.bare %t.a 2>&1 | FileCheck %s --check-prefix=MIXED
+// MIXED: .32": it is for a 32-bit machine
+// MIXED-NEXT: .amd": it is itself code for gfx90a. Name the program that carries it
+// MIXED-NEXT: .bare": its section headers were stripped
+// MIXED-NEXT: .tmp.o): 1 image, 1 kernel
+// MIXED: Image 0: object file for host
 
 #pragma omp requires unified_shared_memory
 

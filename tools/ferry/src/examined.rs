@@ -9,13 +9,15 @@ use ferry_jit::Tool;
 use ferry_plugin_api::JitOptions;
 use memmap2::Mmap;
 use object::archive::{MAGIC, THIN_MAGIC};
-use object::elf::ELFMAG;
+use object::elf::{ELFCLASS32, ELFMAG};
 use object::read::archive::ArchiveFile;
 
 use crate::installation::setting;
 
 /// A short name can stand for one of any length. A longer one than this is left as it is.
 const LONGEST_DEMANGLED_NAME: usize = 4096;
+
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 pub struct Examined {
     pub path: PathBuf,
@@ -46,8 +48,12 @@ impl Examined {
         for member in ArchiveFile::parse(&*self.bytes).with_context(damaged)?.members() {
             let member = member.with_context(damaged)?;
             let name = format!("{path}({})", String::from_utf8_lossy(member.name()));
-            let carrier = parse(member.data(&*self.bytes).with_context(damaged)?);
-            let carrier = carrier.with_context(|| format!("cannot examine {name:?}"))?;
+            let bytes = member.data(&*self.bytes).with_context(damaged)?;
+            // Fortran's module files, say. The linker passes over them too.
+            if !bytes.starts_with(&ELFMAG) && !bytes.starts_with(BITCODE_MAGIC) {
+                continue;
+            }
+            let carrier = parse(bytes).with_context(|| format!("cannot examine {name:?}"))?;
             carriers.extend((!carrier.images.is_empty()).then_some((name, carrier)));
         }
         if carriers.is_empty() {
@@ -65,13 +71,16 @@ fn map(path: &Path) -> Result<Mmap> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Carrier<'_>> {
-    match bytes {
+    match *bytes {
+        [0x7f, b'E', b'L', b'F', ELFCLASS32, ..] => bail!("it is for a 32-bit machine"),
         _ if bytes.starts_with(&ELFMAG) => Carrier::parse(bytes).map_err(|cause| anyhow!(cause)),
         _ if bytes.starts_with(&MAGIC) || bytes.starts_with(&THIN_MAGIC) => {
             bail!("it is an archive. Name one of its objects, or a program that links it")
         }
         [b'#', b'!', ..] => bail!("it is a script. Name the program or library that it runs"),
-        [b'B', b'C', ..] => bail!("it is bitcode, from -flto. Name a program that links it"),
+        _ if bytes.starts_with(BITCODE_MAGIC) => {
+            bail!("it is bitcode, from -flto. Name a program that links it")
+        }
         _ => bail!("it is not a program, a library or an object file"),
     }
 }
@@ -98,7 +107,19 @@ pub fn demangled(name: &str) -> String {
     // A plain `d` would be read as the type `double`.
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
     let written = symbol.and_then(|it| it.structured_demangle(&mut text, &Default::default()).ok());
-    written.map_or(name, |()| &text).into()
+    written.map_or_else(|| fortran_name(name).unwrap_or_else(|| name.into()), |()| text.to_string())
+}
+
+/// flang writes each scope in lower case, after a capital for its kind: `_QMsolverPstep`.
+fn fortran_name(symbol: &str) -> Option<String> {
+    let scopes = symbol.strip_prefix("_Q")?;
+    if scopes == "Qmain" {
+        return Some("the main program".into());
+    }
+    let is_plain = scopes.chars().all(|it| !it.is_uppercase() || "MSFPE".contains(it));
+    let names = Vec::from_iter(scopes.split(char::is_uppercase).filter(|it| !it.is_empty()));
+    (is_plain && scopes.starts_with(char::is_uppercase) && !names.is_empty())
+        .then(|| names.join("::"))
 }
 
 /// `line 12 of main`, or a name that tells no such thing.

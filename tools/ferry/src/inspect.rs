@@ -31,23 +31,29 @@ struct Report<'a> {
 struct Image {
     code: Code,
     bytes: usize,
+    is_linked: bool,
     contents: Result<Contents>,
 }
 
-/// Fails if an image cannot be read, after printing all else.
+/// Fails if a file or an image cannot be read, after printing all else.
 pub fn print(arguments: Arguments) -> Result<ExitCode> {
-    let files = arguments.files.iter().map(|it| Examined::open(it)).collect::<Result<Vec<_>>>()?;
-    let mut reports = Vec::new();
-    for file in &files {
-        reports.extend(file.carriers()?.into_iter().map(Report::new));
-    }
+    let mut is_whole = true;
+    let mut complain = |cause: anyhow::Error| {
+        eprintln!("ferry: {cause:#}");
+        is_whole = false;
+    };
+    let opened = arguments.files.iter().map(|path| Examined::open(path).map_err(&mut complain));
+    let files = Vec::from_iter(opened.flatten());
+    let carriers = files.iter().filter_map(|file| file.carriers().map_err(&mut complain).ok());
+    let reports = Vec::from_iter(carriers.flatten().map(Report::new));
     if arguments.json {
         output::json(&json!({"files": Vec::from_iter(reports.iter().map(Report::json))}))?;
     } else {
         output::lines(Vec::from_iter(reports.iter().map(Report::lines)).join(&String::new()))?;
     }
     let mut images = reports.iter().flat_map(|report| &report.images);
-    Ok(if images.all(|it| it.contents.is_ok()) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    is_whole &= images.all(|it| it.contents.is_ok());
+    Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn count(number: usize, noun: &str) -> String {
@@ -58,7 +64,12 @@ impl<'a> Report<'a> {
     fn new((name, carrier): (String, Carrier<'a>)) -> Self {
         let read = |bytes: &&[u8]| {
             let code = Code::identify(bytes);
-            Image { contents: examined::contents(&code, bytes), code, bytes: bytes.len() }
+            Image {
+                contents: examined::contents(&code, bytes),
+                code,
+                bytes: bytes.len(),
+                is_linked: carrier.is_linked,
+            }
         };
         Self { name, images: carrier.images.iter().map(read).collect(), carrier }
     }
@@ -201,6 +212,7 @@ impl Image {
 
     fn format(&self) -> &'static str {
         match self.code {
+            Code::SharedObject { .. } if !self.is_linked => "object file",
             Code::SharedObject { .. } => "shared object",
             Code::Cubin(_) => "cubin",
             Code::Ptx(_) => "PTX",
