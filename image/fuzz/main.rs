@@ -5,6 +5,7 @@
 
 use std::alloc::System;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
@@ -32,16 +33,25 @@ fn main() -> Result<()> {
         let images = Carrier::parse(&file).map(|carrier| carrier.images).unwrap_or_default();
         let named = images.into_iter().map(|image| (Code::identify(image).to_string(), image));
         for (name, whole) in [(path.clone(), &file[..])].into_iter().chain(named) {
-            let refused = attack(whole, rounds, &mut random).with_context(|| name.clone())?;
-            println!("{name}: refused {refused} of {rounds}");
+            let Tally { refused, longest } =
+                attack(whole, rounds, &mut random).with_context(|| name.clone())?;
+            let bytes = whole.len();
+            println!(
+                "{name}: refused {refused} of {rounds}; {bytes} bytes took at most {longest:.1?}"
+            );
         }
     }
     Ok(())
 }
 
-/// Gives how many of the damaged copies were refused.
-fn attack(whole: &[u8], rounds: u32, random: &mut Rng) -> Result<u32> {
-    let (parts, mut refused) = (parts(whole), 0);
+#[derive(Default)]
+struct Tally {
+    refused: u32,
+    longest: Duration,
+}
+
+fn attack(whole: &[u8], rounds: u32, random: &mut Rng) -> Result<Tally> {
+    let (parts, mut tally) = (parts(whole), Tally::default());
     // Text has no length to compare with. The driver finds where it breaks off.
     let knows_its_length = !matches!(Code::identify(whole), Code::Ptx(_) | Code::Damaged(_));
     for _ in 0..rounds {
@@ -53,13 +63,16 @@ fn attack(whole: &[u8], rounds: u32, random: &mut Rng) -> Result<u32> {
         } else {
             (0..1 + up_to(8, random)).for_each(|_| damage(&mut input, &parts, random));
         }
+        let start = Instant::now();
         let outcome = try_parsers(&input).and_then(|is_refused| {
             ensure!(is_refused || !is_cut || !knows_its_length, "a truncation went unnoticed");
             Ok(is_refused)
         });
-        refused += u32::from(outcome.inspect_err(|_| _ = std::fs::write("failed-input", &input))?);
+        tally.longest = tally.longest.max(start.elapsed());
+        tally.refused +=
+            u32::from(outcome.inspect_err(|_| _ = std::fs::write("failed-input", &input))?);
     }
-    Ok(refused)
+    Ok(tally)
 }
 
 /// Where to do harm. Each is as likely as the others, so that code does not drown the tables.

@@ -1,8 +1,8 @@
 //! The program and its shared libraries, as each has registered itself.
 
 use std::ffi::CStr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Once};
 
 use ferry_image::{self as image, Code};
 use ferry_plugin_api::Target;
@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::address::HostRange;
 use crate::error::{Error, Result};
+use crate::observe;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
@@ -36,6 +37,7 @@ pub struct Library {
     images: Mutex<Option<Vec<&'static [u8]>>>,
     kernels: FxHashMap<usize, String>,
     others: Vec<Entry>,
+    has_warned: Once,
 }
 
 /// What a device needs of a library's memory, copied so that no lock is held while it loads.
@@ -72,6 +74,7 @@ impl Library {
                 .note(format!("It carries code for {}. The device is {target}.", self.carries()))
                 .note(image::advice_for(self.codes.iter(), target))
         })?;
+        self.warn_of_damage();
         let images = self.images.lock();
         let images =
             images.as_ref().ok_or_else(|| Error::new("a library was closed while in use"))?;
@@ -86,6 +89,20 @@ impl Library {
             image: images[index].to_vec(),
             references: references.map(|(range, name)| (name.into(), value(range))).collect(),
         })
+    }
+
+    /// The damaged image may be the one for a GPU, which the program then does without.
+    fn warn_of_damage(&self) {
+        for (number, code) in self.codes.iter().enumerate() {
+            if let Code::Damaged(cause) = code {
+                let path = self.path();
+                self.has_warned.call_once(|| {
+                    observe::warn(format_args!(
+                        "image {number} of {path} is damaged, and is not used: {cause}"
+                    ));
+                });
+            }
+        }
     }
 
     pub fn carries(&self) -> String {
@@ -129,6 +146,7 @@ impl Registry {
             images: Mutex::new(Some(images)),
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
             others,
+            has_warned: Once::new(),
         };
         let is_wanted = |&kind: &PluginKind| library.codes.iter().any(|code| kind.may_run(code));
         PluginKind::ALL.into_iter().filter(is_wanted).for_each(PluginKind::anticipate);

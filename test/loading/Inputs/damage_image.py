@@ -1,4 +1,4 @@
-"""damage_image.py magic|length|section|names PROGRAM COPY: damages a program's first ELF image."""
+"""damage_image.py magic|length|section|names PROGRAM COPY [NUMBER]: damages an ELF image."""
 
 import struct
 import sys
@@ -7,9 +7,11 @@ from pathlib import Path
 SECTION_HEADER_BYTES = 64
 STRING_TABLE = 3
 
-how, program, copy = sys.argv[1:]
+how, program, copy, number = [*sys.argv[1:], "0"][:4]
 data = bytearray(Path(program).read_bytes())
-image = data.index(b"\x7fELF", data.index(b"\x10\xff\x10\xad"))
+image = 0
+for _ in range(1 + int(number)):
+    image = data.index(b"\x7fELF", data.index(b"\x10\xff\x10\xad", image))
 table, count = struct.unpack_from("<Q12xH", data, image + 40)
 sections = [image + table + index * SECTION_HEADER_BYTES for index in range(1, count)]
 
