@@ -113,7 +113,7 @@ def pack(options: Any) -> bool:
     shutil.copytree(LIT_HOME, carried / "lit")
     programs = [harness.LLVM_BIN / "FileCheck", harness.LLVM_BIN / "not", harness.SUITE]
     libraries = shared_libraries(programs[0], "libz3|libzstd")
-    for file in programs + libraries + shared_libraries(STAGE / "lib/libomptarget.so", "libomp"):
+    for file in programs + libraries + list(LLVM.glob("lib/libomp.so.5")):
         shutil.copy(file, carried)
     (carried / MANIFEST.name).write_text(json.dumps(parameters))
     archive = BUILD / f"ferry-tests-{options.pack}.tar.xz"

@@ -10,6 +10,7 @@ mod flang_lto;
 mod flang_math;
 mod inspect;
 mod installation;
+mod libomp;
 mod output;
 mod run;
 mod targets;
@@ -19,13 +20,22 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::compile::Language;
 
+const EXIT_STATUS: &str = "\
+Exit status:
+  0    success
+  1    failure, with the reason on standard error, or `doctor` found a problem
+  2    the command line is wrong
+  126  the program to run cannot be started
+  127  the program to run does not exist
+Once a compiler or a program has started, the status is its own.";
+
 /// Builds and runs OpenMP offload programs on Ferry.
 #[derive(Parser)]
-#[command(name = "ferry", version)]
+#[command(name = "ferry", version, after_help = EXIT_STATUS)]
 struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -50,6 +60,11 @@ enum Action {
     Inspect(inspect::Arguments),
     /// Checks the compilers, drivers and devices, and a program against them. Fails on a problem
     Doctor(doctor::Arguments),
+    /// Prints the script that completes this command in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -71,7 +86,15 @@ fn act() -> Result<ExitCode> {
         Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
         Action::Inspect(arguments) => inspect::print(arguments),
         Action::Doctor(arguments) => doctor::print(arguments),
+        Action::Completions { shell } => print_completions(shell).map(|()| ExitCode::SUCCESS),
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // It would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "ferry", &mut script);
+    Ok(output::print(&String::from_utf8(script)?)?)
 }
 
 /// The program takes this process over, so its status and its signals are the caller's to see.

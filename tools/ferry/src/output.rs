@@ -30,7 +30,7 @@ pub fn table(rows: &[Vec<String>]) -> impl Iterator<Item = String> {
 }
 
 /// A reader such as `head` may have seen enough.
-fn print(text: &str) -> io::Result<()> {
+pub fn print(text: &str) -> io::Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result,

@@ -26,7 +26,8 @@ pub fn command(arguments: Arguments) -> Result<Command> {
     let library = if has_space { LIBRARY.into() } else { lib.join(LIBRARY) };
     let mut command = Command::new(&arguments.program[0]);
     // libomp goes first, as in a program's own order: it hands some routines on to what follows it.
-    command.env("LD_PRELOAD", prepend("LD_PRELOAD", ["libomp.so.5".into(), library])?);
+    let libomp = crate::libomp::name_for(&arguments.program[0]).map(Into::into);
+    command.env("LD_PRELOAD", prepend("LD_PRELOAD", libomp.into_iter().chain([library]))?);
     command.env("LD_LIBRARY_PATH", prepend("LD_LIBRARY_PATH", [lib])?);
     command.envs(arguments.on.map(|kind| ("FERRY_ON", kind.name()))).args(&arguments.program[1..]);
     Ok(command)

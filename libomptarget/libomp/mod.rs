@@ -1,7 +1,10 @@
 //! What Ferry calls in LLVM's host threading library.
 
+mod lookup;
+
 use std::ffi::{c_char, c_int, c_void};
 
+use self::lookup::functions;
 use crate::source::Text;
 
 /// libomp's `ident_t`.
@@ -66,8 +69,7 @@ struct Task {
 type Work = Box<dyn FnOnce() + Send>;
 pub type RegionBody = unsafe extern "C" fn(*mut i32, *mut i32, *mut c_void);
 
-#[link(name = "libomp.so.5", modifiers = "+verbatim")]
-unsafe extern "C" {
+functions! {
     pub safe fn omp_get_default_device() -> c_int;
     pub safe fn omp_get_level() -> c_int;
     pub safe fn omp_get_thread_num() -> c_int;
@@ -75,12 +77,12 @@ unsafe extern "C" {
     pub safe fn omp_get_max_threads() -> c_int;
     pub safe fn omp_get_team_num() -> c_int;
     pub safe fn omp_get_num_teams() -> c_int;
+    pub safe fn omp_pause_resource(kind: c_int, device: c_int) -> c_int;
 
     safe fn __kmpc_global_thread_num(location: &Location) -> i32;
-    fn __kmpc_push_num_threads(location: &Location, thread: i32, count: i32);
-    fn __kmpc_set_thread_limit(location: &Location, thread: i32, limit: i32);
-    fn __kmpc_fork_call(location: &Location, argument_count: i32, body: RegionBody, ...);
-    fn __kmpc_omp_wait_deps(
+    unsafe fn __kmpc_push_num_threads(location: &Location, thread: i32, count: i32);
+    unsafe fn __kmpc_set_thread_limit(location: &Location, thread: i32, limit: i32);
+    unsafe fn __kmpc_omp_wait_deps(
         location: &Location,
         thread: i32,
         count: i32,
@@ -88,7 +90,7 @@ unsafe extern "C" {
         unaliased_count: i32,
         unaliased: *mut Dependence,
     );
-    fn __kmpc_omp_target_task_alloc(
+    unsafe fn __kmpc_omp_target_task_alloc(
         location: &Location,
         thread: i32,
         flags: i32,
@@ -97,7 +99,7 @@ unsafe extern "C" {
         entry: unsafe extern "C" fn(i32, *mut Task) -> i32,
         device: i64,
     ) -> *mut Task;
-    fn __kmpc_omp_task_with_deps(
+    unsafe fn __kmpc_omp_task_with_deps(
         location: &Location,
         thread: i32,
         task: *mut Task,
@@ -161,6 +163,8 @@ pub unsafe fn fork(threads: i32, limit: Option<i32>, body: RegionBody, argument:
     // SAFETY: `run` takes the one argument that is passed.
     unsafe {
         __kmpc_push_num_threads(Location::UNKNOWN, thread, threads.min(limit.unwrap_or(threads)));
-        __kmpc_fork_call(Location::UNKNOWN, 1, run, &raw const region);
+        let fork_call: unsafe extern "C" fn(&Location, i32, RegionBody, ...) =
+            lookup::function!(__kmpc_fork_call);
+        fork_call(Location::UNKNOWN, 1, run, &raw const region);
     }
 }

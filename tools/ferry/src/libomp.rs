@@ -1,0 +1,30 @@
+//! Which name LLVM's host threading library goes by.
+
+use std::ffi::OsStr;
+
+use object::read::elf::{Dyn, ElfFile64};
+use object::{NativeEndian, elf};
+
+use crate::examined::Examined;
+
+/// Debian's, and LLVM's own.
+const NAMES: [&str; 2] = ["libomp.so.5", "libomp.so"];
+
+/// The one that `program` links, else the machine's: it may be a script that starts another.
+pub fn name_for(program: &OsStr) -> Option<&'static str> {
+    // SAFETY: libomp's constructors are safe to run.
+    let is_here = |name: &&str| unsafe { libloading::Library::new(*name) }.is_ok();
+    linked_by(program).or_else(|| NAMES.into_iter().find(is_here))
+}
+
+fn linked_by(program: &OsStr) -> Option<&'static str> {
+    let program = Examined::open(&which::which(program).ok()?).ok()?;
+    let contents = &*program.bytes;
+    let file = ElfFile64::<NativeEndian>::parse(contents).ok()?;
+    let (sections, endian) = (file.elf_section_table(), file.endian());
+    let (entries, strings) = sections.dynamic(endian, contents).ok()??;
+    let strings = sections.strings(endian, contents, strings).ok()?;
+    let needed = entries.iter().filter(|entry| entry.tag32(endian) == Some(elf::DT_NEEDED));
+    let mut names = needed.filter_map(|entry| strings.get(entry.val32(endian)?).ok());
+    names.find_map(|name| NAMES.into_iter().find(|known| known.as_bytes() == name))
+}
