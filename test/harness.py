@@ -44,8 +44,9 @@ class TwoPhaseTest(lit.formats.FileBasedTest):  # type: ignore[misc]
         substitutions = runner.getDefaultSubstitutions(test, folder, base)
         os.makedirs(folder, exist_ok=True)
         scripts = {"build": build.getValue() or [], "run": run}
+        conditions = dict.fromkeys(test.config.available_features, True)
         for phase in self.phases:
-            lines = runner.applySubstitutions(scripts[phase], substitutions)
+            lines = runner.applySubstitutions(scripts[phase], substitutions, conditions)
             failure = run_script(lines, folder, test.config.environment, SECONDS[phase])
             if failure is not None:
                 return lit.Test.Result(lit.Test.FAIL, failure)

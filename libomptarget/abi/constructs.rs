@@ -83,6 +83,7 @@ impl Call<'_> {
 
     #[cold]
     fn stop(self, error: Error, kernel: Option<usize>) -> ! {
+        runtime::exit::give_way();
         if let Some(line) = Location::text(self.location).line() {
             observe::stop(&error.at(line));
         }

@@ -13,6 +13,7 @@ mod interop;
 mod items;
 mod memory;
 mod older;
+mod pause;
 mod queries;
 mod rect;
 mod registration;
@@ -31,6 +32,7 @@ const FAILURE: c_int = -1;
 #[inline]
 fn routine<T>(name: &str, on_failure: T, body: impl FnOnce() -> Result<T>) -> T {
     body().unwrap_or_else(|error| {
+        crate::runtime::exit::give_way();
         let error = error.at(name);
         if error.is_fatal() {
             observe::stop(&error);

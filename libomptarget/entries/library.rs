@@ -31,7 +31,7 @@ pub struct Entry {
 pub struct Library {
     /// Never used again, unlike an address.
     pub id: usize,
-    descriptor: usize,
+    pub descriptor: usize,
     pub codes: Vec<Code>,
     /// One for each of `codes`, until the library goes and takes them with it.
     images: Mutex<Option<Vec<&'static [u8]>>>,

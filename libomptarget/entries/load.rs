@@ -23,6 +23,7 @@ pub struct Loaded {
     pub library: usize,
     module: Box<dyn Module>,
     is_constructed: bool,
+    destructed: std::sync::Once,
     _indirect_calls: Option<Memory>,
 }
 
@@ -54,8 +55,13 @@ impl Loaded {
                 .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
         }
 
-        let mut loaded =
-            Self { library: library.id, module, is_constructed: false, _indirect_calls: None };
+        let mut loaded = Self {
+            library: library.id,
+            module,
+            is_constructed: false,
+            destructed: std::sync::Once::new(),
+            _indirect_calls: None,
+        };
         for (name, value) in &snapshot.references {
             loaded.set(device, name, value)?;
         }
@@ -149,14 +155,20 @@ impl Loaded {
         let has_our_runtime = self.module.global(RUNTIME_VERSION_SYMBOL).is_ok();
         Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
     }
+
+    pub fn destruct(&self) {
+        self.destructed.call_once(|| {
+            if self.is_constructed {
+                // At exit the driver may have shut down already, and the device's memory with it.
+                let _ = self.module.destruct();
+            }
+        });
+    }
 }
 
 impl Drop for Loaded {
     fn drop(&mut self) {
-        if self.is_constructed {
-            // At exit the driver may have shut down already, and the device's memory with it.
-            let _ = self.module.destruct();
-        }
+        self.destruct();
     }
 }
 

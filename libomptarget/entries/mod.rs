@@ -99,6 +99,14 @@ impl Device {
         }
     }
 
+    /// Runs the image's destructors, and leaves its kernels and globals usable.
+    pub fn destruct(&self, library: &Library) {
+        let loading = self.entries.libraries.lock().get(&library.id).cloned();
+        if let Some(Ok(loaded)) = loading.as_deref().and_then(SlowOnce::get) {
+            loaded.destruct();
+        }
+    }
+
     /// The image's destructors run when its last running kernel ends.
     pub fn unload(&self, library: &Library) {
         let Some(_loading) = self.entries.libraries.lock().remove(&library.id) else { return };

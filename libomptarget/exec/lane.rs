@@ -240,6 +240,7 @@ fn companion(slot: &mut Option<rayon_core::ThreadPool>) -> Result<&rayon_core::T
     if let Some(companion) = slot {
         return Ok(companion);
     }
+    crate::runtime::fork::note_lasting_thread();
     let stack_bytes = COMPANION_STACK_BYTES.max(settings().stack_bytes.unwrap_or(0));
     let builder = rayon_core::ThreadPoolBuilder::new().num_threads(1).stack_size(stack_bytes);
     let built = builder.thread_name(|_| "ferry-kernel".into()).build();

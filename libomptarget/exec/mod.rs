@@ -117,6 +117,10 @@ impl Executor {
         })
     }
 
+    pub fn release_idle_memory(&self) {
+        self.resources.pool.empty();
+    }
+
     /// Memory for the program to manage, or for the runtime's own tables.
     pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> ferry_plugin_api::Result<Memory> {
         Ok(Arc::new(self.resources.pool.allocate(kind, bytes)?))

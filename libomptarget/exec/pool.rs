@@ -125,7 +125,7 @@ impl Pool {
     }
 
     /// Gives the driver all that is not in use.
-    fn empty(&self) {
+    pub fn empty(&self) {
         self.state.lock().retire_empty_chunks();
         self.shrink_to(0);
     }

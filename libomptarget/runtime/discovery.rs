@@ -10,7 +10,7 @@ use ferry_plugin_api::{DeviceInfo, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
 use parking_lot::RwLock;
 
-use super::rank;
+use super::{fork, rank};
 use crate::device::Device;
 use crate::entries::{Library, REGISTRY};
 use crate::error::{Error, Result};
@@ -38,6 +38,7 @@ impl Slot {
 
     #[inline]
     pub fn start(&'static self) -> Result<&'static Device> {
+        fork::admit()?;
         let device = self.device.get_or_init(|| self.open());
         let device = device.as_ref().map_err(|error| error.clone().on_device(self.number))?;
         device.catch_up();
@@ -79,10 +80,15 @@ pub fn known_slots() -> Vec<&'static Slot> {
 #[inline]
 fn catch_up() {
     let generation = REGISTRY.generation();
-    if SEEN_GENERATION.load(Ordering::Acquire) != generation {
+    if SEEN_GENERATION.load(Ordering::Acquire) != generation && fork::admit().is_ok() {
         discover();
         SEEN_GENERATION.store(generation, Ordering::Release);
     }
+}
+
+/// Whether a library has registered since devices were last looked for.
+pub fn is_behind() -> bool {
+    SEEN_GENERATION.load(Ordering::Acquire) != REGISTRY.generation()
 }
 
 type Started = ferry_plugin_api::Result<Box<dyn Plugin>>;
@@ -97,7 +103,15 @@ fn plugins(libraries: &[Arc<Library>]) -> impl Iterator<Item = (PluginKind, &'st
             && libraries.iter().flat_map(|library| &library.codes).any(suits)
     };
     let wanted = PluginKind::ALL.into_iter().zip(&PLUGINS).filter(is_wanted);
-    wanted.map(|(kind, plugin)| (kind, plugin.get_or_init(|| kind.start())))
+    wanted.map(|(kind, plugin)| (kind, plugin.get_or_init(|| start(kind))))
+}
+
+fn start(kind: PluginKind) -> Started {
+    let started = kind.start();
+    if started.is_ok() && !matches!(kind, PluginKind::Host | PluginKind::Sim) {
+        fork::note_driver();
+    }
+    started
 }
 
 #[cold]

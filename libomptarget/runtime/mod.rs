@@ -1,6 +1,8 @@
 //! The process's devices, and which of them a device number means.
 
 mod discovery;
+pub mod exit;
+pub mod fork;
 pub mod rank;
 
 use std::sync::Once;
@@ -23,18 +25,38 @@ pub fn prepare() {
     PREPARED.call_once(|| {
         observe::route_logs_and_panics();
         crate::exec::remember_processors();
+        fork::watch();
+        start_libomp_if_alone();
     });
 }
 
+/// libomp takes the dynamic linker's lock while it starts. A constructor holds that lock, so one that
+/// offloads would deadlock with a thread that is starting libomp. LLVM's runtime starts it here too.
+fn start_libomp_if_alone() {
+    if std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
+        libomp::omp_get_default_device();
+    }
+}
+
 pub fn unregister(descriptor: usize) {
-    if let Some(library) = REGISTRY.remove(descriptor) {
+    if fork::admit().is_err() {
+        return;
+    }
+    exit::note_unregistering();
+    if exit::is_the_caller() {
+        for library in REGISTRY.libraries().iter().filter(|it| it.descriptor == descriptor) {
+            exit::keep_loaded(&library.path());
+            started_devices().for_each(|device| device.destruct(library));
+        }
+    } else if let Some(library) = REGISTRY.remove(descriptor) {
         source::forget_past_sites();
         started_devices().for_each(|device| device.unload(&library));
     }
 }
 
 pub fn started_devices() -> impl Iterator<Item = &'static Device> {
-    discovery::known_slots().into_iter().filter_map(Slot::if_started)
+    let slots = fork::admit().map(|()| discovery::known_slots());
+    slots.into_iter().flatten().filter_map(Slot::if_started)
 }
 
 /// The device that a routine's argument names, or `None` for the host.
@@ -82,6 +104,10 @@ pub fn device_for_construct(clause: i64) -> Result<Option<&'static Device>> {
 /// With no device at all, the host's data cannot be stale, so the host may do the work.
 fn fall_back(clause: i64) -> Result<()> {
     static WARNED: Once = Once::new();
+    // A child that may not look for devices does not know that there are none.
+    if settings().offload != Demand::Never && discovery::is_behind() {
+        fork::admit()?;
+    }
     match settings().offload {
         Demand::Never => {}
         // With no devices, number 0 is the host's.
