@@ -3,9 +3,9 @@ PREFIX ?= /usr/local
 ARCH ?= sm_90
 XTASK = cargo xtask
 
-.PHONY: build demo test lint bench install pack-tests clean
+.PHONY: build demo dist test test-long lint bench install pack-tests clean
 
-build demo test lint bench:
+build demo dist test test-long lint bench:
 	@$(XTASK) $@
 
 # Read from the environment, so that any folder's name stays one word.

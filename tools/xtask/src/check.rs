@@ -3,8 +3,11 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::device_rtl;
 use crate::layout::{self, llvm_tool};
+use crate::old_system::{self, OldSystem};
+use crate::{device_rtl, dist};
+
+const MPI_HEADERS: &str = "/usr/include/x86_64-linux-gnu/mpich";
 
 fn sources(shell: &Shell, folders: &[&str], extensions: &[&str]) -> Result<Vec<String>> {
     let files = cmd!(shell, "find {folders...} -type f").read()?;
@@ -14,7 +17,9 @@ fn sources(shell: &Shell, folders: &[&str], extensions: &[&str]) -> Result<Vec<S
 
 pub fn lint(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo clippy --quiet --locked --workspace --all-targets -- -D warnings").run()?;
+    // Named here too, so that it holds for a crate that forgets to inherit the workspace's lints.
+    let denied = "-D warnings -D clippy::undocumented_unsafe_blocks".split(' ');
+    cmd!(shell, "cargo clippy --quiet --locked --workspace --all-targets -- {denied...}").run()?;
     device_rtl::lint()?;
 
     let [format, tidy] = ["clang-format", "clang-tidy"].map(llvm_tool);
@@ -28,6 +33,7 @@ pub fn lint(shell: &Shell) -> Result<()> {
         shell,
         "{tidy} --quiet {shipped...} -- -xc -Wall -Wextra -Wno-unused-function -fopenmp -Iinclude"
     )
+    .args(["-isystem", MPI_HEADERS])
     .quiet()
     .run()?;
 
@@ -46,5 +52,45 @@ pub fn lit(shell: &Shell, arguments: &[String]) -> Result<()> {
 pub fn all(shell: &Shell) -> Result<()> {
     lint(shell)?;
     cmd!(shell, "cargo test --quiet --locked --workspace").run()?;
+    compiles_for_aarch64(shell)?;
+    miri(shell)?;
+    match OldSystem::find() {
+        Some(_) => dist::build(shell)?,
+        None => println!("skipped make dist: {}", old_system::MISSING),
+    }
     lit(shell, &[])
+}
+
+pub fn long(shell: &Shell) -> Result<()> {
+    shell.set_var("FERRY_LONG_TESTS", "1");
+    // One at a time, since some take many gigabytes.
+    lit(shell, &["--jobs=1", "scale/", "lifetime/open_and_close"].map(String::from))?;
+    let results = layout::build().join("test");
+    let shown = "-name *.figures -exec tail --verbose {} +".split(' ');
+    Ok(cmd!(shell, "find {results} {shown...}").quiet().run()?)
+}
+
+/// The standard library is built from its source, which the device runtime needs anyway.
+fn compiles_for_aarch64(shell: &Shell) -> Result<()> {
+    const TARGET: &str = "aarch64-unknown-linux-gnu";
+    // With `libffi/system` that C library is not built, which would take a cross linker.
+    let options = "--quiet --locked --workspace --features libffi/system -Zbuild-std".split(' ');
+    cmd!(shell, "cargo check {options...} --target {TARGET} --target-dir target/aarch64")
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env(format!("CC_{TARGET}"), llvm_tool("clang"))
+        .env(format!("AR_{TARGET}"), llvm_tool("llvm-ar"))
+        .env(format!("CFLAGS_{TARGET}"), "-nostdlibinc -isystem /usr/aarch64-linux-gnu/include")
+        .run()?;
+    Ok(())
+}
+
+/// Miri interprets Rust alone, so it takes the crates whose tests call no C and start no program.
+fn miri(shell: &Shell) -> Result<()> {
+    // Naming a toolchain that is not there must not make rustup fetch it.
+    let miri = || cmd!(shell, "rustup run nightly cargo miri").env("RUSTUP_AUTO_INSTALL", "0");
+    if miri().arg("--version").ignore_stderr().read().is_err() {
+        println!("skipped Miri: it needs `rustup toolchain install nightly -c miri,rust-src`");
+        return Ok(());
+    }
+    Ok(miri().args(["test", "--locked", "-p", "ferry-contract", "-p", "ferry-plugin-api"]).run()?)
 }

@@ -2,8 +2,11 @@
 
 mod check;
 mod device_rtl;
+mod dist;
 mod hip;
 mod layout;
+mod old_system;
+mod resources;
 mod setup;
 mod stage;
 
@@ -22,12 +25,16 @@ enum Task {
     Build,
     /// Builds, and copies the tree
     Install { prefix: PathBuf },
+    /// Builds a tarball and a Debian package in build/dist
+    Dist,
     /// Builds, then compiles and runs an example
     Demo,
     /// Runs the formatters, linters and type checker
     Lint,
     /// Lints, and runs every test that this machine can
     Test,
+    /// Builds, and runs the tests of size and length in their full forms
+    TestLong,
     /// Builds, and runs lit tests; takes the arguments of test/run.py
     Lit {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -51,6 +58,7 @@ fn run(task: Task) -> Result<()> {
     let shell = Shell::new()?;
     let needs = match task {
         Task::Build | Task::Install { .. } | Task::Demo => Needs::Building,
+        Task::Dist => Needs::Packaging,
         _ => Needs::Testing,
     };
     shell.change_dir(layout::root());
@@ -61,9 +69,11 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Build => Ok(()),
         Task::Install { prefix } => stage::install(&shell, &std::path::absolute(prefix)?),
+        Task::Dist => dist::build(&shell),
         Task::Demo => demo(&shell),
         Task::Lint => check::lint(&shell),
         Task::Test => check::all(&shell),
+        Task::TestLong => check::long(&shell),
         Task::Lit { arguments } => check::lit(&shell, &arguments),
         Task::Bench { arguments } => Ok(cmd!(shell, "bench/compare.py {arguments...}").run()?),
         Task::PackTests { architecture } => check::lit(&shell, &["--pack".into(), architecture]),

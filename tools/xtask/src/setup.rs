@@ -10,6 +10,7 @@ use crate::layout::{self, llvm_tool};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needs {
     Building,
+    Packaging,
     Testing,
 }
 
@@ -48,6 +49,9 @@ pub fn ensure(shell: &Shell, needs: Needs) -> Result<()> {
     install_packages(shell, &missing.map(|it| it.0).collect::<Vec<_>>())?;
     rust_source(shell)?;
 
+    if needs != Needs::Building {
+        crate::old_system::download(shell)?;
+    }
     let has_gpu = Path::new("/dev/nvidiactl").exists();
     if needs == Needs::Testing || has_gpu {
         cuda_tools(shell)?;
@@ -95,7 +99,7 @@ pub fn conda() -> Option<&'static str> {
 }
 
 /// Unpacks conda-forge's packages, without what they depend on.
-fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[String]) -> Option<Result<()>> {
+pub fn from_conda_forge(shell: &Shell, folder: &Path, packages: &[String]) -> Option<Result<()>> {
     let conda = conda()?;
     let options = "--quiet --yes --no-deps --override-channels --channel conda-forge".split(' ');
     let created = cmd!(shell, "{conda} create {options...} --prefix {folder} {packages...}").run();

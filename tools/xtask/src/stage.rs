@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION};
 use xshell::{Shell, cmd};
 
-use crate::{device_rtl, layout};
+use crate::old_system::OldSystem;
+use crate::{device_rtl, layout, resources};
 
 const SONAME: &str = "libomptarget.so.22.1";
 const NVPTX: &str = "nvptx64-nvidia-cuda";
@@ -20,7 +21,9 @@ pub fn build(shell: &Shell) -> Result<()> {
     let for_tests = "-p ferry-plugin-suite -p ferry-hip-tests -p ferry-image-fuzz";
     let packages = "-p ferry-runtime -p ferry".split(' ').chain(for_tests.split(' '));
     let target = layout::root().join("target");
+    let old_system = OldSystem::find();
     cmd!(shell, "cargo build --locked --release {packages...} --target-dir {target}")
+        .envs(old_system.iter().flat_map(OldSystem::cargo_environment))
         .quiet()
         .run()?;
     let (built, stage) = (target.join("release"), layout::stage());
@@ -30,7 +33,8 @@ pub fn build(shell: &Shell) -> Result<()> {
         Ok(shell.copy_file(built.join("ferry"), new)?)
     })?;
     let archive = built.join("libferry_runtime.a");
-    replace(&lib.join(SONAME), |new| link_library(shell, &archive, new))?;
+    let flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
+    replace(&lib.join(SONAME), |new| link_library(shell, &archive, new, &flags))?;
     for name in OTHER_NAMES {
         symlink(Path::new(SONAME), &lib.join(name))?;
     }
@@ -43,16 +47,11 @@ pub fn build(shell: &Shell) -> Result<()> {
         symlink(Path::new("../../../bin/ferry"), &flang_lto.join(name))?;
     }
 
-    let include = shell.create_dir(stage.join("include"))?;
-    for header in shell.read_dir("include")? {
-        shell.copy_file(header, &include)?;
-    }
     let cuda = layout::downloads().join("cuda");
     if cuda.exists() {
         symlink(&cuda, &shell.create_dir(stage.join("libexec/ferry"))?.join("cuda"))?;
     }
-    shell.copy_file("LICENSE", shell.create_dir(stage.join("share/doc/ferry"))?)?;
-    Ok(())
+    resources::add_to(shell, &stage)
 }
 
 /// A program that is running from `file` goes on with the old one.
@@ -73,14 +72,13 @@ fn write_mark(shell: &Shell, symbol: &str, file: &Path) -> Result<()> {
     Ok(cmd!(shell, "{opt} -mtriple={NVPTX} -o {file}").stdin(module).quiet().run()?)
 }
 
-fn link_library(shell: &Shell, archive: &Path, library: &Path) -> Result<()> {
+fn link_library(shell: &Shell, archive: &Path, library: &Path, flags: &[String]) -> Result<()> {
     // With `nodelete`, closing the last library that offloads does not take away our threads' code.
     let options = "--gc-sections,--strip-debug,--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now";
-    cmd!(shell, "cc -shared -o {library} -Wl,-soname,{SONAME},{options}")
+    cmd!(shell, "cc {flags...} -shared -o {library} -Wl,-soname,{SONAME},{options}")
         .arg("-Wl,--version-script=libomptarget/exports.map,--whole-archive")
         .arg(archive)
-        .args(["-Wl,--no-whole-archive", "-l:libomp.so.5", "-lm", "-ldl", "-lpthread"])
-        .arg(format!("-L{}", layout::llvm_tool("../lib").display()))
+        .args(["-Wl,--no-whole-archive", "-lm", "-ldl", "-lpthread"])
         .quiet()
         .run()?;
     Ok(())
