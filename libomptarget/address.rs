@@ -38,6 +38,12 @@ impl HostRange {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// In order, each but the last with `bytes`.
+    pub fn parts(self, bytes: usize) -> impl Iterator<Item = Self> {
+        let part = move |start: usize| Self { start, end: self.end.min(start + bytes) };
+        (self.start..self.end).step_by(bytes).map(part)
+    }
+
     pub fn intersection(self, other: Self) -> Self {
         let start = self.start.max(other.start);
         Self { start, end: self.end.min(other.end).max(start) }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ferry_plugin_api::{Error as PluginError, ErrorKind};
+use ferry_plugin_api::{DeviceAddress, Error as PluginError, ErrorKind};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -72,6 +72,10 @@ impl Error {
     /// The device's memory can no longer be trusted.
     pub fn is_device_fault(&self) -> bool {
         self.0.cause.as_ref().is_some_and(|cause| cause.kind == ErrorKind::Fault)
+    }
+
+    pub fn fault_address(&self) -> Option<DeviceAddress> {
+        self.0.cause.as_ref()?.address
     }
 }
 

@@ -34,6 +34,11 @@ pub struct Settings {
     pub pool_threshold: Option<usize>,
     pub pin_mapped_data: Demand,
     pub info: u32,
+    pub profile: Option<PathBuf>,
+    pub check: bool,
+    /// Nsight names its library here.
+    pub has_nvtx_tool: bool,
+    pub failing_call: Option<u64>,
     pub device_debug: u32,
     pub jit: JitOptions,
     pub simulation: SimulationOptions,
@@ -54,18 +59,27 @@ pub fn settings() -> &'static Settings {
         pin_mapped_data: read("LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS", switch)
             .unwrap_or(Demand::Never),
         info: read("LIBOMPTARGET_INFO", bits).unwrap_or(0),
+        profile: path("LIBOMPTARGET_PROFILE"),
+        check: read("FERRY_CHECK", switch).is_some_and(|it| it != Demand::Never),
+        has_nvtx_tool: path("NVTX_INJECTION64_PATH").is_some(),
+        failing_call: read("FERRY_FAIL_CALL", whole_number),
         device_debug: read("LIBOMPTARGET_DEVICE_RTL_DEBUG", bits).unwrap_or(0),
         jit: JitOptions {
-            llvm_folder: folder("FERRY_LLVM_BIN"),
+            llvm_folder: path("FERRY_LLVM_BIN"),
             cache_folder: user_caches().map(|caches| caches.join("ferry")),
             cache_bytes: read("FERRY_CACHE_SIZE", size).unwrap_or(DEFAULT_CACHE_BYTES),
         },
         simulation: SimulationOptions {
-            seed: read("FERRY_SIM_SEED", seed),
+            seed: read("FERRY_SIM_SEED", whole_number),
             patience: read("FERRY_SIM_PATIENCE", patience).unwrap_or(Some(DEFAULT_PATIENCE)),
         },
     });
     &SETTINGS
+}
+
+/// Read apart from the rest, since it covers what happens before the first device is asked for.
+pub fn debug_filter() -> Option<env_filter::Filter> {
+    read("LIBOMPTARGET_DEBUG", observe::parse_debug_filter)
 }
 
 type Parsed<T> = Result<T, String>;
@@ -82,15 +96,15 @@ fn read<T>(variable: &str, parse: impl FnOnce(&str) -> Parsed<T>) -> Option<T> {
     parse(&text).inspect_err(report).ok()
 }
 
-fn folder(variable: &str) -> Option<PathBuf> {
+fn path(variable: &str) -> Option<PathBuf> {
     let value = std::env::var_os(variable)?;
     (!value.as_encoded_bytes().trim_ascii().is_empty()).then(|| value.into())
 }
 
 /// XDG's rule: a relative path does not count.
 fn user_caches() -> Option<PathBuf> {
-    let stated = folder("XDG_CACHE_HOME").filter(|caches| caches.is_absolute());
-    stated.or_else(|| Some(folder("HOME")?.join(".cache")))
+    let stated = path("XDG_CACHE_HOME").filter(|caches| caches.is_absolute());
+    stated.or_else(|| Some(path("HOME")?.join(".cache")))
 }
 
 fn offload_policy(text: &str) -> Parsed<Demand> {
@@ -139,7 +153,7 @@ fn threshold(text: &str) -> Parsed<usize> {
     if text == "-1" { Ok(usize::MAX) } else { size(text) }
 }
 
-fn seed(text: &str) -> Parsed<u64> {
+fn whole_number(text: &str) -> Parsed<u64> {
     integer(text).ok_or_else(|| "expected a whole number".into())
 }
 

@@ -25,7 +25,13 @@ impl Text {
     fn fields(&self) -> Option<Cow<'_, str>> {
         // SAFETY: see `new`. A `Text` is kept past its construct only as a `PastSite`.
         let text = unsafe { self.0.as_ref().map(|text| CStr::from_ptr(text)) }?.to_string_lossy();
+        let text = if text.contains('\n') { text.replace('\n', "\\n").into() } else { text };
         (!text.starts_with(";unknown;")).then_some(text)
+    }
+
+    /// Equal for the same string, until a library is unloaded.
+    pub fn identity(&self) -> usize {
+        self.0 as usize
     }
 
     /// The list item as the user wrote it: `grid[0:n]`.
@@ -80,6 +86,10 @@ pub fn forget_past_sites() {
     UNLOADED_LIBRARIES.fetch_add(1, Ordering::Release);
 }
 
+pub fn unloaded_libraries() -> u32 {
+    UNLOADED_LIBRARIES.load(Ordering::Acquire)
+}
+
 /// A list item and its construct, remembered after the construct has returned.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PastSite {
@@ -90,18 +100,29 @@ pub struct PastSite {
 
 impl PastSite {
     pub fn new(item: Text, construct: Text) -> Self {
-        Self { item, construct, unloaded_libraries: UNLOADED_LIBRARIES.load(Ordering::Acquire) }
+        Self { item, construct, unloaded_libraries: unloaded_libraries() }
+    }
+
+    /// The item's and the construct's.
+    fn texts(&self) -> [Text; 2] {
+        let are_there = self.unloaded_libraries == unloaded_libraries();
+        if are_there { [self.item, self.construct] } else { Default::default() }
+    }
+
+    pub fn item(&self) -> Text {
+        self.texts()[0]
     }
 
     /// `grid[0:n], from solver.c:41`, or as much of that as is known.
     pub fn describe(&self) -> String {
-        if self.unloaded_libraries != UNLOADED_LIBRARIES.load(Ordering::Acquire) {
-            return String::new();
-        }
-        let from = self.construct.line().map(|line| format!("from {line}"));
-        self.item.expression().into_iter().chain(from).collect::<Vec<_>>().join(", ")
+        let [item, construct] = self.texts();
+        let from = construct.line().map(|line| format!("from {line}"));
+        item.expression().into_iter().chain(from).collect::<Vec<_>>().join(", ")
     }
 }
+
+pub const NAMES_NEED_DEBUG_INFORMATION: &str =
+    "Build with -g to have the source line and the variables' names here.";
 
 #[cfg(test)]
 mod tests {

@@ -8,13 +8,14 @@ use std::ffi::c_int;
 
 use super::items::{Items, Purpose};
 use super::{FAILURE, SUCCESS};
-use crate::device::{Device, TargetRegion};
+use crate::device::{Construct, TargetRegion};
 use crate::entries::REGISTRY;
 use crate::error::{Error, Result};
 use crate::exec::Geometry;
 use crate::libomp::Location;
 use crate::mapping::{Clauses, Plan};
-use crate::{observe, runtime, source};
+use crate::observe::{self, Scope, ScopeKind};
+use crate::{runtime, source};
 
 /// The layout that clang 19 to 22 use.
 const KERNEL_ARGUMENTS_VERSION: u32 = 3;
@@ -39,6 +40,7 @@ pub struct Call<'a> {
     pub location: Option<&'a Location>,
     pub device: i64,
     pub count: usize,
+    pub nowait: bool,
     pub items: Items,
 }
 
@@ -60,7 +62,8 @@ impl Call<'_> {
     unsafe fn run(
         self,
         purpose: Purpose,
-        work: impl FnOnce(&Device, &Clauses, &mut Plan) -> Result<()>,
+        kind: ScopeKind,
+        work: impl FnOnce(&mut Construct<'_>) -> Result<()>,
     ) -> Result<bool> {
         let Some(device) = runtime::device_for_construct(self.device)? else { return Ok(false) };
         // A static destructor runs after the thread's own variables have gone.
@@ -70,10 +73,16 @@ impl Call<'_> {
         clauses.unified_memory = REGISTRY.requires_unified_memory();
         // SAFETY: the caller's contract.
         let decoded = unsafe { self.items.decode(self.count, purpose, clauses) };
-        if let Err(error) = decoded.and_then(|()| work(device, clauses, plan)) {
+        let run = |()| {
+            let scope = Scope::if_heard(device, kind, clauses.construct, self.nowait);
+            Construct::new(device, clauses, plan, scope.as_deref()).perform(work)
+        };
+        if let Err(error) = decoded.and_then(run) {
             // Queued work may still use the plan's memory, and the program is about to stop.
             std::mem::forget(workspace);
-            return Err(error.on_device(device.number()));
+            return Err(error
+                .on_device(device.number())
+                .notes(observe::table_after_failure(device)));
         }
         clauses.clear();
         plan.clear();
@@ -87,8 +96,7 @@ impl Call<'_> {
         if let Some(line) = Location::text(self.location).line() {
             observe::stop(&error.at(line));
         }
-        let error =
-            error.note("Build with -g to have the source line and the variables' names here.");
+        let error = error.note(source::NAMES_NEED_DEBUG_INFORMATION);
         match kernel.and_then(|address| REGISTRY.find_kernel(address)) {
             Some((_, name)) => observe::stop(&error.at(source::describe_kernel(&name))),
             None => observe::stop(&error),
@@ -98,16 +106,21 @@ impl Call<'_> {
     /// # Safety
     /// The items are the compiler's.
     pub unsafe fn data(self, purpose: Purpose) {
-        let work = |device: &Device, clauses: &Clauses, plan: &mut Plan| match purpose {
-            Purpose::Exit => device.exit_data(clauses, plan),
-            Purpose::Update => device.update(clauses, plan),
-            _ => device.enter_data(clauses, plan).map(|()| {
+        let kind = match purpose {
+            Purpose::Exit => ScopeKind::Exit,
+            Purpose::Update => ScopeKind::Update,
+            _ => ScopeKind::Enter,
+        };
+        let work = |construct: &mut Construct<'_>| match purpose {
+            Purpose::Exit => construct.exit_data(),
+            Purpose::Update => construct.update(),
+            _ => construct.enter_data().map(|addresses| {
                 // SAFETY: the caller's contract.
-                unsafe { self.items.return_addresses(self.count, &plan.addresses) }
+                unsafe { self.items.return_addresses(self.count, addresses) }
             }),
         };
         // SAFETY: the caller's contract.
-        unsafe { self.run(purpose, work) }.unwrap_or_else(|error| self.stop(error, None));
+        unsafe { self.run(purpose, kind, work) }.unwrap_or_else(|error| self.stop(error, None));
     }
 
     /// Anything but [`SUCCESS`] makes the compiler's code run the region on the host.
@@ -117,7 +130,7 @@ impl Call<'_> {
     pub unsafe fn launch(self, region: &TargetRegion) -> c_int {
         // SAFETY: the caller's contract.
         match unsafe {
-            self.run(Purpose::Kernel, |device, clauses, plan| device.run(region, clauses, plan))
+            self.run(Purpose::Kernel, ScopeKind::Kernel(region.host_address), |it| it.run(region))
         } {
             Ok(true) => SUCCESS,
             Ok(false) => FAILURE,
@@ -146,7 +159,8 @@ unsafe extern "C" fn __tgt_target_kernel(
     arguments: &KernelArguments,
 ) -> c_int {
     let KernelArguments { version, count, items, teams, threads, shared_bytes, .. } = *arguments;
-    let call = Call { location, device, count: count as usize, items };
+    let nowait = arguments.flags & NOWAIT != 0;
+    let call = Call { location, device, count: count as usize, nowait, items };
     if version != KERNEL_ARGUMENTS_VERSION {
         let what = format!("the compiler passes version {version} of a kernel's arguments");
         call.stop(
@@ -155,7 +169,7 @@ unsafe extern "C" fn __tgt_target_kernel(
         );
     }
     let geometry = Geometry { shared_bytes, ..geometry(teams, threads, arguments.trip_count) };
-    let region = TargetRegion { host_address, geometry, nowait: arguments.flags & NOWAIT != 0 };
+    let region = TargetRegion { host_address, geometry, nowait };
     // SAFETY: the compiler's contract.
     unsafe { call.launch(&region) }
 }
@@ -175,7 +189,7 @@ unsafe extern "C" fn __tgt_target_kernel_nowait(
 }
 
 macro_rules! data_constructs {
-    ($($purpose:ident: $($name:ident),+;)*) => {$($(
+    ($($name:ident: $purpose:ident, $nowait:literal;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
             location: Option<&Location>,
@@ -189,16 +203,20 @@ macro_rules! data_constructs {
             mappers: *const Option<super::items::Mapper>,
         ) {
             let items = Items { bases, starts, sizes, types, names, mappers };
+            let call = Call { location, device, count: count as usize, nowait: $nowait, items };
             // SAFETY: the compiler's contract.
-            unsafe { Call { location, device, count: count as usize, items }.data(Purpose::$purpose) }
+            unsafe { call.data(Purpose::$purpose) }
         }
-    )+)*};
+    )*};
 }
 
 data_constructs! {
-    Enter: __tgt_target_data_begin_mapper, __tgt_target_data_begin_nowait_mapper;
-    Exit: __tgt_target_data_end_mapper, __tgt_target_data_end_nowait_mapper;
-    Update: __tgt_target_data_update_mapper, __tgt_target_data_update_nowait_mapper;
+    __tgt_target_data_begin_mapper: Enter, false;
+    __tgt_target_data_begin_nowait_mapper: Enter, true;
+    __tgt_target_data_end_mapper: Exit, false;
+    __tgt_target_data_end_nowait_mapper: Exit, true;
+    __tgt_target_data_update_mapper: Update, false;
+    __tgt_target_data_update_nowait_mapper: Update, true;
 }
 
 /// libomp asks this of a task that left work queued. Ferry's tasks end with their work.

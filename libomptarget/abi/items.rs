@@ -212,7 +212,7 @@ impl Decoder<'_> {
             self.attach(Attach { pointer: base, pointee, always: true, trailing_bytes: 0 });
             return Ok(());
         } else if component.has(MapType::LITERAL) {
-            Argument::Literal(base as u64)
+            Argument::Literal(base as u64, component.name())
         } else if component.has(MapType::PRIVATE) {
             // SAFETY: the caller's contract.
             unsafe { self.private(component) }?

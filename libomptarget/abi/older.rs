@@ -52,7 +52,7 @@ macro_rules! form {
         ) $(-> $result)? {
             let items = Items { bases, starts, sizes, types, names: null(), mappers: null() };
             $(let items = Items { names: $names, mappers: $mappers, ..items };)?
-            let call = Call { location: None, device, count: count as usize, items };
+            let call = Call { location: None, device, count: count as usize, nowait: false, items };
             $(let call = Call { location: $location, ..call };)?
             // SAFETY: the caller's contract is the compiler's.
             unsafe {

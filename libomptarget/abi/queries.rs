@@ -131,11 +131,7 @@ extern "C" fn __tgt_set_info_flag(bits: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn ompx_dump_mapping_tables() {
     for device in runtime::started_devices() {
-        let (number, blocks) = (device.number(), device.table.lock().describe());
-        let heading =
-            format!("omptarget device {number} info: OpenMP Host-Device pointer mappings");
-        let state = if blocks.is_empty() { " table empty" } else { ":" };
-        observe::print(Error::new(heading + state).notes(blocks));
+        observe::dump_table(device);
     }
 }
 

@@ -6,7 +6,7 @@ use super::Device;
 use crate::address::{HostRange, size};
 use crate::error::{Context, Error, Result};
 use crate::mapping::{Plan, Source, Transfer};
-use crate::observe;
+use crate::observe::{self, Operation};
 
 /// A copy between devices of two plugins passes through the host in parts of this size.
 const RELAY_BYTES: usize = 64 << 20;
@@ -105,7 +105,28 @@ impl Device {
 /// The program vouches for both ranges, and `bytes` is not zero.
 pub unsafe fn copy(to: Side, from: Side, bytes: usize) -> Result<()> {
     to.check(bytes).and_then(|()| from.check(bytes))?;
-    observe::copy(to, from, bytes);
+    // SAFETY: the caller's contract.
+    watch("omp_target_memcpy", to, from, bytes, || unsafe { move_bytes(to, from, bytes) })
+}
+
+fn watch(
+    routine: &'static str,
+    to: Side,
+    from: Side,
+    bytes: usize,
+    copy: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    match to.device.or(from.device) {
+        Some(device) => {
+            observe::around_routine(device, routine, Operation::Copy { to, from, bytes }, copy)
+        }
+        None => copy(),
+    }
+}
+
+/// # Safety
+/// Both ranges are valid.
+unsafe fn move_bytes(to: Side, from: Side, bytes: usize) -> Result<()> {
     // SAFETY: the caller's contract.
     unsafe {
         match (to.remote(), from.remote()) {
@@ -134,10 +155,21 @@ pub unsafe fn copy(to: Side, from: Side, bytes: usize) -> Result<()> {
 /// # Safety
 /// The program vouches for each row. No extent is zero, and none overflows on either side.
 pub unsafe fn copy_rect(sides: [(Side, usize, usize); 2], rect: Rect) -> Result<()> {
-    let offset = |(_, pitch, rows): (Side, usize, usize), slice, row| (slice * rows + row) * pitch;
     for side in sides {
         side.0.check(offset(side, rect.slices - 1, rect.rows - 1) + rect.row_bytes)?;
     }
+    let (to, from, bytes) = (sides[0].0, sides[1].0, rect.row_bytes * rect.rows * rect.slices);
+    // SAFETY: the caller's contract.
+    watch("omp_target_memcpy_rect", to, from, bytes, || unsafe { move_rect(sides, rect) })
+}
+
+fn offset((_, pitch, rows): (Side, usize, usize), slice: usize, row: usize) -> usize {
+    (slice * rows + row) * pitch
+}
+
+/// # Safety
+/// Each row is valid on both sides.
+unsafe fn move_rect(sides: [(Side, usize, usize); 2], rect: Rect) -> Result<()> {
     let [to, from] = sides;
     let native = match (to.0.remote(), from.0.remote()) {
         (Some(device), Some(source)) if device.kind != source.kind => None,
@@ -157,7 +189,7 @@ pub unsafe fn copy_rect(sides: [(Side, usize, usize); 2], rect: Rect) -> Result<
         for row in 0..rect.rows {
             let [to, from] = sides.map(|side| side.0.offset(offset(side, slice, row)));
             // SAFETY: the caller's contract.
-            unsafe { copy(to?, from?, rect.row_bytes) }?;
+            unsafe { move_bytes(to?, from?, rect.row_bytes) }?;
         }
     }
     Ok(())

@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 use super::Device;
 use crate::address::{HostRange, size};
 use crate::error::{Context, Error, Result};
-use crate::mapping::Memory;
+use crate::mapping::{Change, Lookup, Memory};
+use crate::observe::{self, Event};
+use crate::source::Text;
 
 struct Allocation {
     bytes: usize,
@@ -24,12 +26,18 @@ impl Device {
         let memory = memory.context(|| format!("cannot allocate {}", size(bytes)))?;
         let address = memory.address();
         self.allocations.0.lock().insert(address, Allocation { bytes, _memory: memory });
+        observe::in_routine(self, "omp_target_alloc", || Some(Event::Allocated { address, bytes }));
         Ok(address)
     }
 
     pub fn free(&self, address: DeviceAddress) -> Result<()> {
         let allocation = self.allocations.0.lock().remove(&address);
-        allocation.map(drop).ok_or_else(|| {
+        let report = |Allocation { bytes, _memory }| {
+            observe::in_routine(self, "omp_target_free", || {
+                Some(Event::Freeing { address, bytes })
+            });
+        };
+        allocation.map(report).ok_or_else(|| {
             Error::new(format!("{address:?} is not the start of memory that is allocated"))
                 .note("It was freed already, or is from another device or allocator.")
         })
@@ -60,19 +68,47 @@ impl Device {
     }
 
     pub fn mapped_address(&self, host: usize) -> Result<Option<DeviceAddress>> {
-        let address = self.table.plan(|table| {
+        let lookup = Lookup { base: host, range: HostRange::at(host), name: Text::default() };
+        let (address, block) = self.table.plan(|table| {
             table.expose();
-            table.device_address(host)
+            let address = table.device_address(host)?;
+            Ok((address, address.and_then(|_| table.view_of(lookup))))
         })?;
+        self.report("omp_get_mapped_ptr", block.map(|block| Change::Found(lookup, block)));
         self.executor.land_deferred().map(|()| address)
     }
 
     pub fn associate(&self, range: HostRange, address: DeviceAddress) -> Result<()> {
         self.check_range(address, range.len())?;
-        self.table.plan(|table| table.associate(range, address))
+        let change = self.table.plan(|table| table.associate(range, address))?;
+        self.report("omp_target_associate_ptr", change);
+        Ok(())
     }
 
     pub fn disassociate(&self, start: usize) -> Result<()> {
-        self.table.plan(|table| table.disassociate(start))
+        let change = self.table.plan(|table| table.disassociate(start))?;
+        self.report("omp_target_disassociate_ptr", change);
+        Ok(())
+    }
+
+    pub fn add_global(&self, library: usize, range: HostRange, state: Result<DeviceAddress>) {
+        let change = self.table.lock().add_global(library, range, state);
+        self.report("declare target", change);
+    }
+
+    pub fn remove_global(&self, library: usize, range: HostRange) {
+        let change = self.table.lock().remove_global(library, range);
+        self.report("declare target", change);
+    }
+
+    fn report(&self, routine: &'static str, change: Option<Change>) {
+        observe::in_routine(self, routine, || change.as_ref().map(Event::Table));
+    }
+
+    /// The device's range of each allocation that the program has made.
+    pub(super) fn allocated_ranges(&self) -> Vec<HostRange> {
+        let range =
+            |(start, it): (&DeviceAddress, &Allocation)| HostRange::new(start.0 as usize, it.bytes);
+        self.allocations.0.lock().iter().filter_map(range).collect()
     }
 }

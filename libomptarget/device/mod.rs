@@ -2,15 +2,19 @@
 
 mod constructs;
 mod copies;
+mod failing;
+mod fault;
 mod interop;
 mod memory;
+mod watched;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use ferry_plugin_api::{DeviceInfo, DeviceOptions, Plugin};
 use ferry_plugin_registry::PluginKind;
 
-pub use constructs::TargetRegion;
+pub use constructs::{Construct, TargetRegion};
 pub use copies::{Side, copy, copy_rect};
 pub use interop::Interop;
 
@@ -18,6 +22,7 @@ use crate::entries::Entries;
 use crate::error::{Context, Result};
 use crate::exec::Executor;
 use crate::mapping::SharedTable;
+use crate::observe::{self, Event};
 use crate::settings::settings;
 
 pub struct Device {
@@ -36,7 +41,7 @@ impl Device {
         plugin: &dyn Plugin,
         index: usize,
     ) -> Result<Self> {
-        let info = plugin.devices()[index].clone();
+        let (began, info) = (Instant::now(), plugin.devices()[index].clone());
         let options = DeviceOptions {
             number: number as u32,
             stack_bytes: settings().stack_bytes,
@@ -44,16 +49,18 @@ impl Device {
             jit: settings().jit.clone(),
             simulation: settings().simulation,
         };
-        let driver =
-            plugin.open(index, &options).context(|| format!("cannot start {}", info.name))?;
-        Ok(Self {
+        let driver = failing::open(plugin, index, &options)
+            .context(|| format!("cannot start {}", info.name))?;
+        let device = Self {
             kind,
             index_in_plugin: index,
             entries: Entries::default(),
-            table: SharedTable::new(number),
+            table: SharedTable::default(),
             allocations: memory::Allocations::default(),
             executor: Executor::new(number, info, Arc::from(driver)),
-        })
+        };
+        observe::prepared(&device, "starting a device", began, &Event::DeviceStarted);
+        Ok(device)
     }
 
     pub fn number(&self) -> usize {

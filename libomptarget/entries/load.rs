@@ -1,11 +1,13 @@
 //! Loads one library's image on one device, and tells its device runtime where it is.
 
+use std::time::Instant;
+
 use ferry_contract::{
     DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
     HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
     RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL,
 };
-use ferry_plugin_api::{DeviceAddress, Image, MemoryKind, Module, Target};
+use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module, Target};
 
 use super::identity;
 use super::library::{Library, REGISTRY};
@@ -14,6 +16,7 @@ use crate::device::Device;
 use crate::error::{Context, Error, Result};
 use crate::exec::Kernel;
 use crate::mapping::Memory;
+use crate::observe::{self, Event};
 use crate::settings::settings;
 
 /// Taken only for an image that allocates, and at most a thirty-second of the device's memory.
@@ -35,6 +38,7 @@ pub struct Heap {
 
 impl Loaded {
     pub fn new(device: &Device, library: &Library) -> Result<Self> {
+        let began = Instant::now();
         let snapshot = library.snapshot(device.info().target)?;
         let substitutes = identity::substitutes(device);
         let image = Image {
@@ -47,14 +51,6 @@ impl Loaded {
             || format!("cannot load the code of {} for {}", library.path(), snapshot.code);
         // SAFETY: the image is part of the program.
         let module = unsafe { device.driver().load(&image) }.context(failure)?;
-        if module.global(RPC_CLIENT_SYMBOL).is_ok() {
-            return Err(Error::new(failure())
-                .note(format!(
-                    "It uses `{RPC_CLIENT_SYMBOL}`, and Ferry has no server for LLVM's RPC."
-                ))
-                .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
-        }
-
         let mut loaded = Self {
             library: library.id,
             module,
@@ -62,6 +58,14 @@ impl Loaded {
             destructed: std::sync::Once::new(),
             _indirect_calls: None,
         };
+        if loaded.find(RPC_CLIENT_SYMBOL)?.is_some() {
+            return Err(Error::new(failure())
+                .note(format!(
+                    "It uses `{RPC_CLIENT_SYMBOL}`, and Ferry has no server for LLVM's RPC."
+                ))
+                .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
+        }
+
         for (name, value) in &snapshot.references {
             loaded.set(device, name, value)?;
         }
@@ -75,12 +79,22 @@ impl Loaded {
         let constructed = loaded.module.construct();
         constructed.context(|| format!("a constructor of {} failed", library.path()))?;
         loaded.is_constructed = true;
+        let event =
+            Event::ImageLoaded { library: library.id, path: &library.path(), image: image.bytes };
+        observe::prepared(device, "loading an image", began, &event);
         Ok(loaded)
     }
 
     /// The optimiser drops a variable that the image never reads, so one may be missing.
+    fn find(&self, name: &str) -> Result<Option<Global>> {
+        match self.module.global(name) {
+            Err(cause) if cause.kind == ErrorKind::MissingSymbol => Ok(None),
+            found => found.map(Some).context(|| format!("cannot look up `{name}`")),
+        }
+    }
+
     fn set<T>(&self, device: &Device, name: &str, value: &T) -> Result<()> {
-        let Ok(global) = self.module.global(name) else { return Ok(()) };
+        let Some(global) = self.find(name)? else { return Ok(()) };
         let bytes = global.bytes.min(size_of::<T>());
         // SAFETY: both sides have that many bytes.
         unsafe { device.write(global.address, std::ptr::from_ref(value).cast(), bytes) }
@@ -88,7 +102,7 @@ impl Loaded {
 
     /// `T` holds only integers.
     fn get<T: Default>(&self, device: &Device, name: &str) -> Result<Option<T>> {
-        let Ok(global) = self.module.global(name) else { return Ok(None) };
+        let Some(global) = self.find(name)? else { return Ok(None) };
         let (mut value, bytes) = (T::default(), global.bytes.min(size_of::<T>()));
         // SAFETY: both sides have that many bytes.
         unsafe { device.read((&raw mut value).cast(), global.address, bytes) }?;
@@ -130,8 +144,10 @@ impl Loaded {
 
     pub fn global(&self, name: &str, host: HostRange, library: &Library) -> Result<DeviceAddress> {
         let what = || format!("the variable `{name}` of {} cannot be used", library.path());
-        let global = self.module.global(name).context(what).map_err(|error| {
-            error.note("Its definition, not only a declaration, must be in `declare target`.")
+        let global = self.module.global(name).map_err(|cause| {
+            let advice = (cause.kind == ErrorKind::MissingSymbol)
+                .then_some("Its definition, not only a declaration, must be in `declare target`.");
+            Error::new(what()).because(cause).notes(advice.map(String::from))
         })?;
         if global.bytes < host.len() {
             let sizes = format!(
@@ -152,7 +168,7 @@ impl Loaded {
             Target::Cpu => None,
             _ => self.get(device, &format!("{name}{KERNEL_ENVIRONMENT_SUFFIX}"))?,
         };
-        let has_our_runtime = self.module.global(RUNTIME_VERSION_SYMBOL).is_ok();
+        let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
         Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
     }
 

@@ -62,7 +62,7 @@ impl Device {
         let loaded = self.load(library);
         for (range, name) in library.globals() {
             let address = loaded.clone().and_then(|loaded| loaded.global(name, range, library));
-            self.table.lock().add_global(library.id, range, address);
+            self.add_global(library.id, range, address);
         }
         self.unload_if_gone(library);
     }
@@ -110,7 +110,7 @@ impl Device {
     /// The image's destructors run when its last running kernel ends.
     pub fn unload(&self, library: &Library) {
         let Some(_loading) = self.entries.libraries.lock().remove(&library.id) else { return };
-        library.globals().for_each(|(range, _)| self.table.lock().remove_global(library.id, range));
+        library.globals().for_each(|(range, _)| self.remove_global(library.id, range));
         self.entries.kernels.write().retain(|_, kernel| kernel.owner.library != library.id);
     }
 }

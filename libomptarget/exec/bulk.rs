@@ -139,13 +139,14 @@ impl Crew<'_> {
         bytes: usize,
         feed: impl Fn(&mut Feeder, Chunks<'_>) -> Result<()> + Sync,
     ) -> Result<()> {
+        log::debug!("{} threads share a copy of {bytes} bytes", self.feeders.len());
         let taken = AtomicUsize::new(0);
         let next = || {
             let offset = taken.fetch_add(CHUNK_BYTES, Relaxed);
             (offset < bytes).then(|| (offset, CHUNK_BYTES.min(bytes - offset)))
         };
         let (own, others) = self.feeders.split_first_mut().expect("a crew is not empty");
-        std::thread::scope(|scope| {
+        let copied = std::thread::scope(|scope| {
             // The chunks of a thread that cannot be started go to the others.
             let start = |feeder| {
                 let work = || {
@@ -158,7 +159,12 @@ impl Crew<'_> {
             let results =
                 helpers.into_iter().map(|it| it.join().expect("a panic stops the process"));
             feed(own, &next).and(results.collect())
-        })
+        });
+        if copied.is_err() {
+            // The caller may free the device's memory, or copy to it again.
+            self.feeders.iter_mut().flatten().for_each(|slot| _ = slot.queue.wait());
+        }
+        copied
     }
 }
 

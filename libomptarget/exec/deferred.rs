@@ -98,6 +98,7 @@ impl Executor {
         let mut captured = self.deferred.captured.lock();
         let (mut joined, mut plan) = (Vec::new(), Plan::default());
         let runs = captured.join(&mut joined);
+        log::debug!("{} deferred copies land as {}", captured.transfers.len(), runs.len());
         let source = |run: &Transfer<usize>| Source::Host(joined.as_ptr() as usize + run.host);
         plan.uploads.extend(runs.iter().map(|run| run.with_host(source(run))));
         self.with_lane(|lane| lane.upload(&mut plan).and_then(|()| lane.wait()))?;

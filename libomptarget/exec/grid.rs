@@ -1,5 +1,7 @@
 //! How many teams and threads a launch gets.
 
+use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ferry_contract::{KernelConfiguration, execution_mode};
@@ -22,7 +24,7 @@ const MOST_WAVES: u64 = 32;
 const MOST_REDUCTION_BYTES: u64 = 256 << 20;
 
 pub struct Kernel {
-    pub name: String,
+    pub name: Arc<str>,
     pub handle: ferry_plugin_api::Kernel,
     pub configuration: KernelConfiguration,
     /// LLVM's device runtime takes turns on a fixed number of records. Ferry's has one a team.
@@ -40,10 +42,19 @@ pub struct Geometry {
     pub shared_bytes: u32,
 }
 
+#[derive(Clone, Copy)]
 pub struct Grid {
     pub teams: [u32; 3],
     pub threads: [u32; 3],
     pub shared_bytes: u32,
+}
+
+/// In the words of LLVM's launch line, which people grep.
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([x, y, z], [tx, ty, tz]) = (self.teams, self.threads);
+        write!(f, "[{x},{y},{z}] blocks and [{tx},{ty},{tz}] threads")
+    }
 }
 
 fn stated(value: impl TryInto<u32>) -> Option<u32> {
@@ -51,13 +62,23 @@ fn stated(value: impl TryInto<u32>) -> Option<u32> {
 }
 
 impl Kernel {
+    pub fn mode(&self) -> &'static str {
+        match self.configuration.execution_mode {
+            execution_mode::GENERIC => "Generic",
+            execution_mode::GENERIC_SPMD => "Generic-SPMD",
+            execution_mode::BARE => "BARE",
+            _ => "SPMD",
+        }
+    }
+
     pub fn new(
         name: String,
         handle: ferry_plugin_api::Kernel,
         configuration: KernelConfiguration,
         has_record_per_team: bool,
     ) -> Self {
-        Self { name, handle, configuration, has_record_per_team, residency: AtomicU64::new(0) }
+        let (name, residency) = (name.into(), AtomicU64::new(0));
+        Self { name, handle, configuration, has_record_per_team, residency }
     }
 
     fn record_bytes(&self) -> Option<u32> {
@@ -82,8 +103,18 @@ impl Kernel {
         let threads = self.threads(geometry, device, settings().thread_limit);
         let full =
             || Ok(self.resident_teams(threads, shared_bytes, resources)? * device.multiprocessors);
-        let teams = self.teams(geometry, threads, settings().teams, full)?.min(device.max_teams);
-        Ok(Grid { teams: [teams, 1, 1], threads: [threads, 1, 1], shared_bytes })
+        let teams = self.teams(geometry, threads, settings().teams, full)?;
+        if teams > device.max_teams && self.configuration.execution_mode & WITHOUT_LOOP != 0 {
+            let what = format!("a loop of {} iterations needs too many teams", geometry.trip_count);
+            return Err(
+                Error::new(what).note("Build without -fopenmp-assume-teams-oversubscription.")
+            );
+        }
+        Ok(Grid {
+            teams: [teams.min(device.max_teams), 1, 1],
+            threads: [threads, 1, 1],
+            shared_bytes,
+        })
     }
 
     /// `ompx_bare` code counts on exactly the grid that it asked for.
@@ -160,6 +191,7 @@ impl Kernel {
         }
         let teams = resources.driver.resident_teams(&self.handle, threads, shared_bytes);
         let teams = teams.context(|| "cannot choose the kernel's grid")?.min(u16::MAX.into());
+        log::debug!("a multiprocessor holds {teams} teams of {threads} threads of {}", self.name);
         self.residency.store(question + u64::from(teams), Relaxed);
         Ok(teams)
     }

@@ -3,18 +3,19 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ferry_plugin_api::{DeviceAddress, Launch, Place, Queue, Rect, RectSide, Target};
 
 use super::Resources;
-use super::grid::{Geometry, Kernel};
+use super::grid::{Geometry, Grid, Kernel};
 use super::reduction::Scratch;
 use super::staging::{self, Staging};
 use crate::address::size;
 use crate::error::{Context, Error, Result};
 use crate::libomp;
 use crate::mapping::{Argument, Plan, RowsTransfer, Source, Transfer};
-use crate::observe::{self, Direction, Event};
+use crate::observe::Direction;
 use crate::settings::settings;
 
 /// Kernels on the host device may have large arrays of their own, as on the main thread.
@@ -29,6 +30,8 @@ pub fn thread_limit() -> Option<u32> {
 }
 
 pub struct Lane {
+    /// Counts from zero on each device.
+    pub number: usize,
     resources: Arc<Resources>,
     pub queue: Box<dyn Queue>,
     staging: Option<Staging>,
@@ -36,6 +39,8 @@ pub struct Lane {
     arguments: Vec<u64>,
     /// Whether anything was queued since the last wait.
     is_busy: bool,
+    /// When each mark was made, by the host's clock.
+    marks: Vec<Instant>,
     companion: Option<rayon_core::ThreadPool>,
 }
 
@@ -54,16 +59,18 @@ fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>, resources: &Resources) {
 }
 
 impl Lane {
-    pub(super) fn new(resources: Arc<Resources>, queue: Box<dyn Queue>) -> Self {
+    pub(super) fn new(number: usize, resources: Arc<Resources>, queue: Box<dyn Queue>) -> Self {
         let stages = resources.info.capabilities.prefers_staged_copies;
         let buffer = stages.then(|| resources.pinned.take(staging::BUFFER_BYTES)).flatten();
         Self {
+            number,
             resources,
             queue,
             staging: buffer.map(Staging::new),
             scratch: Scratch::default(),
             arguments: Vec::new(),
             is_busy: false,
+            marks: Vec::new(),
             companion: None,
         }
     }
@@ -124,16 +131,20 @@ impl Lane {
 
     /// Ends all that is queued, and the plan's downloads after it.
     pub fn download_and_wait(&mut self, plan: &mut Plan) -> Result<()> {
+        self.download(plan)?;
+        self.wait()?;
+        plan.clear_transfers();
+        Ok(())
+    }
+
+    /// Queues the plan's downloads. They have landed after the next wait.
+    pub fn download(&mut self, plan: &mut Plan) -> Result<()> {
         put_in_order(&mut plan.downloads, &self.resources);
         for transfer in &plan.downloads {
             self.download_one(transfer)?;
         }
-        for rows in &plan.row_downloads {
-            self.copy_rows(rows, Direction::FromDevice)?;
-        }
-        self.wait()?;
-        plan.clear_transfers();
-        Ok(())
+        self.send_staged()?;
+        plan.row_downloads.iter().try_for_each(|rows| self.copy_rows(rows, Direction::FromDevice))
     }
 
     fn download_one(&mut self, transfer: &Transfer<usize>) -> Result<()> {
@@ -185,13 +196,38 @@ impl Lane {
         Ok(())
     }
 
-    pub fn launch(
+    /// Notes when the work that is queued so far ends, and gives the note's index.
+    pub fn mark(&mut self) -> Result<usize> {
+        self.marks.push(Instant::now());
+        self.is_busy = true;
+        self.queue.mark().context(|| "cannot time the work")?;
+        Ok(self.marks.len() - 1)
+    }
+
+    /// Call it after a wait. The device tells the distances, and the host when the first mark was.
+    pub fn take_marks(&mut self) -> Result<Vec<Instant>> {
+        let on_host = std::mem::take(&mut self.marks);
+        let distances = self.queue.take_marks().context(|| "cannot time the work")?;
+        if distances.is_empty() {
+            return Ok(on_host);
+        }
+        Ok(distances.into_iter().map(|distance| on_host[0] + distance).collect())
+    }
+
+    /// Those of the launch that was prepared last, after the runtime's own.
+    pub fn arguments(&self) -> &[u64] {
+        &self.arguments[1..]
+    }
+
+    /// Chooses the grid, and sets the arguments for [`Lane::launch`].
+    #[inline]
+    pub fn prepare(
         &mut self,
         kernel: &Kernel,
         geometry: &Geometry,
         arguments: &[Argument],
         plan: &Plan,
-    ) -> Result<()> {
+    ) -> Result<Grid> {
         let grid = kernel.grid(geometry, &self.resources)?;
         let environment = match kernel.reduction_bytes(grid.teams[0]) {
             0 => DeviceAddress(0),
@@ -200,10 +236,15 @@ impl Lane {
         self.arguments.clear();
         self.arguments.push(environment.0);
         self.arguments.extend(arguments.iter().map(|argument| match *argument {
-            Argument::Literal(value) => value,
+            Argument::Literal(value, _) => value,
             Argument::Mapped(index) => plan.addresses[index],
             Argument::Private(index) => plan.private_addresses[index],
         }));
+        Ok(grid)
+    }
+
+    #[inline]
+    pub fn launch(&mut self, kernel: &Kernel, geometry: &Geometry, grid: &Grid) -> Result<()> {
         let launch = Launch {
             kernel: &kernel.handle,
             teams: grid.teams,
@@ -211,13 +252,6 @@ impl Lane {
             shared_bytes: grid.shared_bytes,
             arguments: &self.arguments,
         };
-        let (name, execution_mode) = (&*kernel.name, kernel.configuration.execution_mode);
-        observe::emit(self.resources.number, || Event::Launch {
-            name,
-            launch: &launch,
-            execution_mode,
-        });
-
         self.is_busy = true;
         let queue = &mut *self.queue;
         let mut start = move || {

@@ -22,7 +22,7 @@ use ferry_plugin_api::{Device, DeviceInfo, MemoryKind, Target};
 use parking_lot::Mutex;
 
 pub use bulk::remember_processors;
-pub use grid::{Geometry, Kernel};
+pub use grid::{Geometry, Grid, Kernel};
 pub use lane::{Lane, thread_limit};
 
 use crate::address::HostRange;
@@ -91,8 +91,9 @@ impl Executor {
     #[cold]
     fn new_lane(&self) -> Result<Box<Lane>> {
         let queue = self.resources.driver.create_queue().context(|| "cannot create a stream")?;
-        self.lane_count.fetch_add(1, Ordering::Relaxed);
-        Ok(Box::new(Lane::new(self.resources.clone(), queue)))
+        let number = self.lane_count.fetch_add(1, Ordering::Relaxed);
+        log::debug!("device {} has a new stream, number {number}", self.resources.number);
+        Ok(Box::new(Lane::new(number, self.resources.clone(), queue)))
     }
 
     /// Whether another thread has a lane too.

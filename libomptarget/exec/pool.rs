@@ -115,8 +115,10 @@ impl Pool {
         if bytes > isize::MAX as usize {
             return Err(Error::new(ErrorKind::OutOfMemory, "no device has that much memory"));
         }
+        log::debug!("taking {bytes} bytes of {kind:?} memory from the driver");
         match self.driver.allocate(kind, bytes) {
             Err(cause) if cause.kind == ErrorKind::OutOfMemory => {
+                log::debug!("emptying the pool: {cause}");
                 self.empty();
                 self.driver.allocate(kind, bytes)
             }
@@ -138,6 +140,7 @@ impl Pool {
     }
 
     fn give_back(&self, kind: MemoryKind, start: DeviceAddress) {
+        log::debug!("giving {start:?} back to the driver");
         // SAFETY: the driver gave this address, and its `Allocation` is gone. A failure means that
         // the device has faulted or shut down, which the next construct reports.
         let _ = unsafe { self.driver.free(kind, start) };

@@ -71,6 +71,7 @@ pub type RegionBody = unsafe extern "C" fn(*mut i32, *mut i32, *mut c_void);
 
 functions! {
     pub safe fn omp_get_default_device() -> c_int;
+    pub safe fn omp_get_wtime() -> f64;
     pub safe fn omp_get_level() -> c_int;
     pub safe fn omp_get_thread_num() -> c_int;
     pub safe fn omp_get_num_threads() -> c_int;

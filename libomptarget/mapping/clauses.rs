@@ -64,7 +64,7 @@ pub struct Private {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Argument {
-    Literal(u64),
+    Literal(u64, Text),
     /// An index into [`Clauses::lookups`].
     Mapped(usize),
     /// An index into [`Clauses::privates`].

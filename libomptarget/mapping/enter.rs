@@ -1,6 +1,7 @@
 //! Entering a data environment: `target`, `target data` and `target enter data`.
 
 use super::blocks::Search;
+use super::changes::Change;
 use super::clauses::{Attach, Clauses, Lookup, MapItem, Modifiers, Private};
 use super::errors;
 use super::layout::{self, Allocator, Request};
@@ -50,7 +51,14 @@ impl Table {
             self.privatise(private, request, &clauses.attaches, plan);
         }
         plan.requests = requests;
-        plan.addresses.extend(clauses.lookups.iter().map(|&lookup| self.translate(lookup)));
+        for &lookup in &clauses.lookups {
+            let block = self.find(lookup);
+            plan.addresses.push(translate(lookup, block));
+            plan.record(|| match block {
+                Some(block) => Change::Found(lookup, block.view()),
+                None => Change::Absent(lookup.range, lookup.name),
+            });
+        }
         Ok(())
     }
 
@@ -90,6 +98,7 @@ impl Table {
         block.created_in = self.pass;
         block.origin = PastSite::new(request.name, construct);
         block.claim(plan);
+        plan.record(|| Change::Created(block.view()));
         self.insert(block);
     }
 
@@ -101,6 +110,9 @@ impl Table {
             if let Some(count) = block.count_to_move(item, self.pass) {
                 *count += 1;
             }
+            if !is_new {
+                plan.record(|| Change::Entered(*item, block.view()));
+            }
             if item.has(Modifiers::TO) && (is_new || item.has(Modifiers::ALWAYS)) {
                 self.attachments.upload(block.window(plan), item.range, is_new, item.name, plan);
             }
@@ -109,11 +121,6 @@ impl Table {
             }
         }
         plan.references.push(reference);
-    }
-
-    /// A pointer that leads to nothing mapped keeps its value: it may be null, or a device address.
-    fn translate(&self, lookup: Lookup) -> u64 {
-        self.find(lookup).map_or(lookup.base as u64, |block| block.translate(lookup.base).0)
     }
 
     fn attach(&mut self, attach: &Attach, plan: &mut Plan) {
@@ -156,10 +163,16 @@ impl Table {
             let is_inside =
                 |attach: &&Attach| private.range.contains(HostRange::of_pointer(attach.pointer));
             let captures = attaches.iter().filter(is_inside);
-            let captures = captures.map(|attach| (attach.pointer, self.translate(attach.pointee)));
+            let captures =
+                captures.map(|it| (it.pointer, translate(it.pointee, self.find(it.pointee))));
             Attachments(captures.collect()).upload(window, private.range, true, private.name, plan);
         }
     }
+}
+
+/// A pointer that leads to nothing mapped keeps its value: it may be null, or a device address.
+fn translate(lookup: Lookup, block: Option<&Block>) -> u64 {
+    block.map_or(lookup.base as u64, |block| block.translate(lookup.base).0)
 }
 
 /// `map(s, s.a)`, or `map(p[0:8], q[0:8])` where `q` is `p + 4`, is one block, in whichever order

@@ -5,18 +5,22 @@ use super::table::Block;
 use crate::error::Error;
 
 impl MapItem {
-    /// As the user might have written it: `map(to: grid[0:n])`.
-    pub fn clause(&self) -> String {
-        let kind = match (self.has(Modifiers::TO), self.has(Modifiers::FROM)) {
+    /// As in a `map` clause.
+    pub fn kind(&self) -> &'static str {
+        match (self.has(Modifiers::TO), self.has(Modifiers::FROM)) {
             (true, true) => "tofrom",
             (true, false) => "to",
             (false, true) => "from",
             (false, false) if self.has(Modifiers::DELETE) => "delete",
             (false, false) => "alloc",
-        };
+        }
+    }
+
+    /// As the user might have written it: `map(to: grid[0:n])`.
+    pub fn clause(&self) -> String {
         let name = self.name.expression().unwrap_or_else(|| format!("{:#x}", self.range.start));
         let article = if self.has(Modifiers::IMPLICIT) { "the implicit " } else { "" };
-        format!("{article}map({kind}: {name})")
+        format!("{article}map({}: {name})", self.kind())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Leaving a data environment: the end of `target` or `target data`, and `target exit data`.
 
 use super::blocks::Search;
+use super::changes::Change;
 use super::clauses::{Clauses, MapItem, Modifiers};
 use super::errors;
 use super::plan::{Plan, Reference};
@@ -67,8 +68,10 @@ impl Table {
             }
         }
         for item in items {
+            self.note_if_absent(item, plan);
             let mut search = Search::new(item.range);
             while let Some(block) = self.blocks.next_mut(&mut search) {
+                plan.record(|| Change::Left(*item, block.view()));
                 let is_last = block.is_unreferenced();
                 if is_last {
                     // Until its bytes are back, another thread must not map the host's stale ones.

@@ -2,6 +2,7 @@
 
 use ferry_plugin_api::DeviceAddress;
 
+use super::changes::Change;
 use super::table::{Block, Planned, Storage, Table};
 use crate::address::HostRange;
 use crate::error::{Error, Result};
@@ -11,35 +12,54 @@ pub type GlobalState = Result<DeviceAddress>;
 
 impl Table {
     /// A variable that several libraries define is one variable on the host; the first keeps it.
-    pub fn add_global(&mut self, library: usize, range: HostRange, state: GlobalState) {
-        if self.blocks.overlapping(range).next().is_none() {
-            self.insert(match state {
+    pub fn add_global(
+        &mut self,
+        library: usize,
+        range: HostRange,
+        state: GlobalState,
+    ) -> Option<Change> {
+        let is_free = self.blocks.overlapping(range).next().is_none();
+        is_free.then(|| {
+            self.add(match state {
                 Ok(address) => Block::new(range, address, Storage::Global(library)),
                 Err(cause) => {
                     let storage = Storage::MissingGlobal(library, cause);
                     Block::new(range, DeviceAddress::default(), storage)
                 }
-            });
+            })
+        })
+    }
+
+    pub fn remove_global(&mut self, library: usize, range: HostRange) -> Option<Change> {
+        match self.blocks.starting_at(range.start)?.storage {
+            Storage::Global(owner) | Storage::MissingGlobal(owner, _) if owner == library => {
+                self.take(range.start)
+            }
+            _ => None,
         }
     }
 
-    pub fn remove_global(&mut self, library: usize, range: HostRange) {
-        let storage = self.blocks.starting_at(range.start).map(|block| &block.storage);
-        if let Some(Storage::Global(owner) | Storage::MissingGlobal(owner, _)) = storage
-            && *owner == library
-        {
-            self.remove(range.start);
-        }
+    fn add(&mut self, block: Block) -> Change {
+        let view = block.view();
+        self.insert(block);
+        Change::Created(view)
     }
 
-    pub fn associate(&mut self, range: HostRange, address: DeviceAddress) -> Planned {
+    fn take(&mut self, start: usize) -> Option<Change> {
+        self.remove(start).map(|block| Change::Removed(block.view()))
+    }
+
+    pub fn associate(
+        &mut self,
+        range: HostRange,
+        address: DeviceAddress,
+    ) -> Planned<Option<Change>> {
         let Some(block) = self.blocks.overlapping(range).next() else {
-            self.insert(Block::new(range, address, Storage::Associated));
-            return Ok(());
+            return Ok(Some(self.add(Block::new(range, address, Storage::Associated))));
         };
         block.check_usable()?;
         if block.range.start == range.start && block.device == address {
-            return Ok(());
+            return Ok(None);
         }
         Err(Error::new("the host memory already has other storage")
             .note(format!("mapped    {}  {}", block.range, block.origin.describe()))
@@ -47,12 +67,11 @@ impl Table {
             .into())
     }
 
-    pub fn disassociate(&mut self, start: usize) -> Planned {
+    pub fn disassociate(&mut self, start: usize) -> Planned<Option<Change>> {
         match self.blocks.starting_at(start) {
             Some(block) if matches!(block.storage, Storage::Associated) => {
                 block.check_usable()?;
-                self.remove(start);
-                Ok(())
+                Ok(self.take(start))
             }
             _ => Err(Error::new(format!("{start:#x} is not associated with memory")).into()),
         }

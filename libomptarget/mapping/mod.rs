@@ -11,11 +11,14 @@
 //! - Copies go around attached pointers, so each side keeps its own value.
 
 mod blocks;
+mod changes;
 mod clauses;
 mod enter;
 mod errors;
 mod exit;
 mod fixed;
+#[cfg(test)]
+mod interleavings;
 mod layout;
 #[cfg(test)]
 mod model;
@@ -24,6 +27,7 @@ mod shared;
 mod table;
 mod update;
 
+pub use changes::{BlockView, Change, Lifetime};
 pub use clauses::{
     Argument, Attach, Clauses, Dimension, Lookup, MapItem, Modifiers, Private, Strided,
 };

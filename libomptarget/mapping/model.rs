@@ -188,7 +188,7 @@ impl Trial {
         Self {
             random: Rng::with_seed(seed),
             model: Model { host: vec![Some(0); HOST_BYTES], ..Model::default() },
-            table: Table::new(0),
+            table: Table::default(),
             heap: Heap { packs: seed.is_multiple_of(2) },
             host: (0..HOST_BYTES).map(|_| AtomicU8::new(0)).collect(),
         }

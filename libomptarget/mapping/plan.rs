@@ -2,6 +2,7 @@
 
 use ferry_plugin_api::DeviceAddress;
 
+use super::changes::Change;
 use super::layout::{Memory, Request};
 use crate::source::Text;
 
@@ -76,6 +77,8 @@ pub struct Plan {
     pub addresses: Vec<u64>,
     /// One for each of [`Clauses::privates`](super::Clauses::privates).
     pub private_addresses: Vec<u64>,
+    /// Planning adds to it if it is there.
+    pub changes: Option<Vec<Change>>,
 
     /// One for each item.
     pub(super) references: Vec<Reference>,
@@ -89,6 +92,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    #[inline]
+    pub(super) fn record(&mut self, change: impl FnOnce() -> Change) {
+        if let Some(changes) = &mut self.changes {
+            changes.push(change());
+        }
+    }
+
     pub fn has_transfers(&self) -> bool {
         !(self.uploads.is_empty()
             && self.downloads.is_empty()
@@ -116,6 +126,7 @@ impl Plan {
     /// Keeps the lists' memory for the next construct.
     pub fn clear(&mut self) {
         self.clear_transfers();
+        self.changes = None;
         self.oldest_touched = None;
         self.addresses.clear();
         self.private_addresses.clear();

@@ -1,21 +1,21 @@
 //! The table as threads share it.
 
+#[cfg(not(test))]
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+#[cfg(test)]
+use super::interleavings::sync::{Condvar, Mutex, MutexGuard};
 use super::plan::Plan;
 use super::table::{Obstacle, Planned, Table};
 use crate::error::Result;
 
+#[derive(Default)]
 pub struct SharedTable {
     table: Mutex<Table>,
     settled: Condvar,
 }
 
 impl SharedTable {
-    pub fn new(device_number: usize) -> Self {
-        Self { table: Mutex::new(Table::new(device_number)), settled: Condvar::new() }
-    }
-
     /// Repeats `attempt` until no other construct's claim is in its way.
     #[inline]
     pub fn plan<T>(&self, mut attempt: impl FnMut(&mut Table) -> Planned<T>) -> Result<T> {

@@ -1,17 +1,20 @@
 //! The blocks that are present on one device, and the pointers that are attached in them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ferry_plugin_api::DeviceAddress;
 
 use super::blocks::Blocks;
+use super::changes::{BlockView, Change};
 use super::clauses::{Lookup, MapItem, Modifiers};
 use super::layout::Memory;
 use super::plan::{Plan, Source, Transfer};
 use crate::address::{HostRange, POINTER_BYTES};
 use crate::error::Error;
-use crate::observe::{self, Event};
 use crate::source::{PastSite, Text};
+
+/// How many unmapped blocks are remembered, to explain a kernel that uses a stale pointer.
+const REMEMBERED: usize = 64;
 
 /// Why a construct could not be planned.
 pub enum Obstacle {
@@ -194,7 +197,6 @@ impl Attachments {
 
 #[derive(Default)]
 pub struct Table {
-    pub(super) device_number: usize,
     pub(super) blocks: Blocks,
     pub(super) attachments: Attachments,
     /// `(base, start)` of each block whose base lies before it, as in `map(a[10:5])`.
@@ -203,33 +205,33 @@ pub struct Table {
     pub(super) pass: u64,
     /// Of the blocks created after this pass, only the runtime knows the device address.
     exposed_in: u64,
+    /// The oldest first.
+    unmapped: VecDeque<BlockView>,
 }
 
 impl Table {
-    pub fn new(device_number: usize) -> Self {
-        Self { device_number, ..Self::default() }
-    }
-
     pub(super) fn insert(&mut self, block: Block) {
-        let Block { range, base, device: address, origin, .. } = block;
-        observe::emit(self.device_number, || Event::Mapped { range, address, origin });
+        let Block { range, base, .. } = block;
         if base < range.start {
             self.distant_bases.insert((base, range.start));
         }
         self.blocks.insert(block);
     }
 
-    pub(super) fn remove(&mut self, start: usize) -> Option<Storage> {
-        let Block { range, base, device: address, origin, storage, .. } =
-            self.blocks.remove(start)?;
-        observe::emit(self.device_number, || Event::Unmapped { range, address, origin });
+    pub(super) fn remove(&mut self, start: usize) -> Option<Block> {
+        let block = self.blocks.remove(start)?;
+        let Block { range, base, .. } = block;
+        if self.unmapped.len() == REMEMBERED {
+            self.unmapped.pop_front();
+        }
+        self.unmapped.push_back(block.view());
         if base < start {
             self.distant_bases.remove(&(base, start));
         }
         if !self.attachments.0.is_empty() {
             self.attachments.0.extract_if(range.start..range.end, |_, _| true).for_each(drop);
         }
-        Some(storage)
+        Some(block)
     }
 
     /// The block that a pointer leads to.
@@ -249,15 +251,20 @@ impl Table {
 
     /// Ends a plan's claims, once its copies have landed.
     pub fn settle(&mut self, plan: &mut Plan) {
-        for start in plan.claims.drain(..) {
+        for index in 0..plan.claims.len() {
+            let start = plan.claims[index];
             let Some(block) = self.blocks.starting_at(start) else { continue };
             block.claimed = false;
             if block.is_unreferenced()
-                && let Some(Storage::Mapped(memory)) = self.remove(start)
+                && let Some(block) = self.remove(start)
             {
-                plan.in_use.push(memory);
+                plan.record(|| Change::Removed(block.view()));
+                if let Storage::Mapped(memory) = block.storage {
+                    plan.in_use.push(memory);
+                }
             }
         }
+        plan.claims.clear();
     }
 
     /// Call it before a kernel runs, or an address is given out. Either may lead MPI or a library
@@ -276,17 +283,25 @@ impl Table {
         block.map(|block| block.check_usable().map(|()| block.translate(host))).transpose()
     }
 
-    /// A line for each block.
-    pub fn describe(&self) -> Vec<String> {
-        let describe = |block: &Block| {
-            let state = match (&block.storage, block.counts) {
-                (Storage::Mapped(_), [count, holds]) => format!("count {count}, holds {holds}"),
-                (Storage::Associated, _) => "associated".into(),
-                (Storage::Global(_), _) => "declare target".into(),
-                (Storage::MissingGlobal(..), _) => "declare target, missing from the image".into(),
-            };
-            format!("{} at {:?}, {state}  {}", block.range, block.device, block.origin.describe())
-        };
-        self.blocks.iter().map(describe).collect()
+    /// The block that a pointer leads to.
+    pub fn view_of(&self, lookup: Lookup) -> Option<BlockView> {
+        self.find(lookup).map(Block::view)
+    }
+
+    /// In order of address.
+    pub fn present(&self) -> impl Iterator<Item = BlockView> {
+        self.blocks.iter().map(Block::view)
+    }
+
+    /// The newest first.
+    pub fn lately_unmapped(&self) -> impl Iterator<Item = BlockView> {
+        self.unmapped.iter().rev().copied()
+    }
+
+    /// Records an item that an `exit` or an `update` has to leave out.
+    pub(super) fn note_if_absent(&self, item: &MapItem, plan: &mut Plan) {
+        if plan.changes.is_some() && self.blocks.overlapping(item.range).next().is_none() {
+            plan.record(|| Change::Absent(item.range, item.name));
+        }
     }
 }

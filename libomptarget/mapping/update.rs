@@ -13,9 +13,11 @@ impl Table {
             self.check_present(item, clauses)?;
         }
         for item in &clauses.items {
+            self.note_if_absent(item, plan);
             self.update_range(item, item.range, plan);
         }
         for strided in &clauses.strided {
+            self.note_if_absent(&strided.item, plan);
             self.update_strided(strided, plan);
         }
         Ok(())

@@ -1,16 +1,37 @@
 //! Warnings, errors, and stopping the program.
 
-use std::fmt::Display;
+use std::ffi::c_int;
+use std::fmt::{Display, Write as _};
 use std::io::Write;
+use std::sync::mpsc;
+use std::time::Duration;
 
+use libloading::os::unix::Library;
 use parking_lot::ReentrantMutex;
 
 use crate::error::Error;
+use crate::runtime::rank::rank;
+
+/// A flush can wait for ever: for a full pipe, or for a Fortran unit that is in mid-statement.
+const PATIENCE_WITH_STREAMS: Duration = Duration::from_secs(2);
 
 /// Writes to standard error in one piece, so that threads and ranks do not interleave.
 pub fn print(message: impl Display) {
+    let mut text = String::new();
+    for line in message.to_string().split('\n') {
+        rank().map(|rank| write!(text, "[rank {rank}] "));
+        for character in line.chars() {
+            // Names come from the program, and must not steer the terminal.
+            match character {
+                '\t' => text.push(character),
+                _ if character.is_control() => text.extend(character.escape_default()),
+                _ => text.push(character),
+            }
+        }
+        text.push('\n');
+    }
     // There is nowhere to report that reporting failed.
-    let _ = std::io::stderr().write_all(format!("{message}\n").as_bytes());
+    let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 pub fn warn(message: impl Display) {
@@ -23,39 +44,57 @@ pub fn error(error: &Error) {
 
 /// Ends the program with status 1, after its own buffered output and then one message.
 ///
-/// Exit handlers do not run: they might offload again, or wait for a thread that never returns.
+/// Exit handlers do not run: they might offload again, save stale data, or wait for a thread that
+/// never returns.
 pub fn stop(cause: &Error) -> ! {
     // Other threads that fail, most likely for the same reason, wait here for the end.
     static FIRST: ReentrantMutex<()> = ReentrantMutex::new(());
     let _first = FIRST.lock();
-    // SAFETY: null means every open stream.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
+    let (done, flushed) = mpsc::channel();
+    let flush = move || {
+        close_the_programs_streams();
+        flush_fortran_units();
+        done.send(())
+    };
+    match std::thread::Builder::new().spawn(flush) {
+        Ok(_) => _ = flushed.recv_timeout(PATIENCE_WITH_STREAMS),
+        Err(_) => close_the_programs_streams(),
+    }
     error(cause);
+    super::finish();
+    exit_with_failure()
+}
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    fn fcloseall() -> c_int;
+}
+
+/// So that a report comes after it.
+pub(super) fn flush_the_programs_output() {
+    // SAFETY: C's standard output lasts as long as the process.
+    unsafe { libc::fflush(stdout) };
+}
+
+/// As `exit` does. `fflush(NULL)` would wait for any thread that is blocked in a read.
+fn close_the_programs_streams() {
+    flush_the_programs_output();
+    // SAFETY: glibc flushes the streams and leaves them usable, unbuffered.
+    unsafe { fcloseall() };
+}
+
+/// flang's runtime is part of the program, which exports this function if `ferry fc` linked it.
+fn flush_fortran_units() {
+    const ALL_UNITS: c_int = -1;
+    // SAFETY: that is the function's signature.
+    unsafe {
+        if let Ok(flush) = Library::this().get::<unsafe extern "C" fn(c_int)>("_FortranAFlush") {
+            flush(ALL_UNITS);
+        }
+    }
+}
+
+pub(super) fn exit_with_failure() -> ! {
     // SAFETY: it takes any status.
     unsafe { libc::_exit(1) }
-}
-
-/// Makes plugins' warnings ours, and a panic on any thread a failure like any other.
-pub fn route_logs_and_panics() {
-    if log::set_logger(&PluginWarnings).is_ok() {
-        log::set_max_level(log::LevelFilter::Warn);
-    }
-    std::panic::set_hook(Box::new(|panic| {
-        let cause = panic.to_string().replace('\n', " ");
-        stop(&Error::new(format!("Ferry {cause}")).note("This is a bug in Ferry."))
-    }));
-}
-
-struct PluginWarnings;
-
-impl log::Log for PluginWarnings {
-    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
-        metadata.level() <= log::Level::Warn
-    }
-
-    fn log(&self, record: &log::Record<'_>) {
-        warn(record.args());
-    }
-
-    fn flush(&self) {}
 }

@@ -107,7 +107,7 @@ fn plugins(libraries: &[Arc<Library>]) -> impl Iterator<Item = (PluginKind, &'st
 }
 
 fn start(kind: PluginKind) -> Started {
-    let started = kind.start();
+    let started = observe::starting_driver(kind, || kind.start());
     if started.is_ok() && !matches!(kind, PluginKind::Host | PluginKind::Sim) {
         fork::note_driver();
     }

@@ -1,9 +1,10 @@
 //! `ferry run`.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ferry_plugin_registry::PluginKind;
 
 use crate::installation::{Installation, LIBRARY, prepend};
@@ -13,6 +14,12 @@ pub struct Arguments {
     /// Uses only this kind of device, as FERRY_ON does
     #[arg(long, value_name = "KIND")]
     on: Option<PluginKind>,
+    /// Reports mistakes and waste in the program's mapping, as FERRY_CHECK does
+    #[arg(long)]
+    check: bool,
+    /// Writes a trace for Perfetto, and prints where the time went, as LIBOMPTARGET_PROFILE does
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     /// The program, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     program: Vec<OsString>,
@@ -29,6 +36,18 @@ pub fn command(arguments: Arguments) -> Result<Command> {
     let libomp = crate::libomp::name_for(&arguments.program[0]).map(Into::into);
     command.env("LD_PRELOAD", prepend("LD_PRELOAD", libomp.into_iter().chain([library]))?);
     command.env("LD_LIBRARY_PATH", prepend("LD_LIBRARY_PATH", [lib])?);
+    command.envs(arguments.check.then_some(("FERRY_CHECK", "on")));
+    if let Some(file) = arguments.profile {
+        // The program may change its folder before it first offloads.
+        let file = std::path::absolute(file)?;
+        let is_writable = file.parent().is_some_and(Path::is_dir) && !file.is_dir();
+        ensure!(
+            is_writable,
+            "the profile {} must be a file in a folder that exists",
+            file.display()
+        );
+        command.env("LIBOMPTARGET_PROFILE", file);
+    }
     command.envs(arguments.on.map(|kind| ("FERRY_ON", kind.name()))).args(&arguments.program[1..]);
     Ok(command)
 }

@@ -9,7 +9,7 @@ int main(void) {
   // CHECK-NOT: quiet
   __tgt_set_info_flag(0x08);
 #pragma omp target enter data map(alloc : loud)
-  // CHECK: Creating new map entry for {{.*}} (16 B) {{.*}} loud, from {{.*}}reports.c:[[@LINE-1]]
+  // CHECK: Creating new map entry with {{.*}} Size=16, Name=loud
   ompx_dump_mapping_tables();
   // CHECK: OpenMP Host-Device pointer mappings
   // CHECK-DAG: count 1, holds 0 loud

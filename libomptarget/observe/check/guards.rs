@@ -1,0 +1,99 @@
+//! Writes outside a mapped section. They land in the guard before or after its block.
+
+use std::sync::Arc;
+
+use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress};
+
+use super::Tracked;
+use super::findings::{Findings, Kind};
+use crate::address::{HostRange, size};
+use crate::device::Device;
+use crate::error::{Error, Result};
+use crate::exec::Executor;
+use crate::mapping::{Allocator, DeviceMemory, Memory};
+use crate::observe::Scope;
+
+/// Fills guards and new blocks. It is a large negative number of any type, and no address.
+pub const PATTERN: u8 = 0xcb;
+
+/// It is read after every kernel, which bounds its size.
+fn guard_bytes(block_bytes: usize) -> usize {
+    block_bytes.clamp(1 << 10, 16 << 10).next_multiple_of(ALLOCATION_ALIGNMENT)
+}
+
+pub struct Guarding<'a>(pub &'a Executor);
+
+struct Guarded {
+    memory: Memory,
+    guard_bytes: usize,
+}
+
+impl DeviceMemory for Guarded {
+    fn address(&self) -> DeviceAddress {
+        self.memory.address() + self.guard_bytes
+    }
+}
+
+impl Allocator for Guarding<'_> {
+    fn allocate(
+        &self,
+        bytes: usize,
+        original: Option<HostRange>,
+    ) -> ferry_plugin_api::Result<Memory> {
+        let guard_bytes = guard_bytes(bytes);
+        let memory = Allocator::allocate(self.0, bytes + 2 * guard_bytes, original)?;
+        Ok(Arc::new(Guarded { memory, guard_bytes }))
+    }
+
+    fn packs(&self) -> bool {
+        false
+    }
+}
+
+/// The guard before the block, and the one after it.
+pub fn ranges(block: &Tracked) -> [(DeviceAddress, usize); 2] {
+    let bytes = guard_bytes(block.range.len());
+    [(block.device + bytes.wrapping_neg(), bytes), (block.device + block.range.len(), bytes)]
+}
+
+/// Both guards, and the block between them.
+pub fn fill(device: &Device, block: &Tracked) -> Result<()> {
+    let [(start, bytes), _] = ranges(block);
+    device.fill(start, PATTERN, block.range.len() + 2 * bytes)
+}
+
+/// `bytes` are those of both guards. `kernel` is the one that has just ended, if it alone has run
+/// since they were last sound.
+pub fn inspect(
+    device: &Device,
+    block: &Tracked,
+    bytes: &[u8],
+    kernel: Option<&Scope<'_>>,
+    findings: &mut Findings,
+) -> Result<()> {
+    if is_untouched(bytes) {
+        return Ok(());
+    }
+    let (before, after) = bytes.split_at(bytes.len() / 2);
+    let reach = |guard: &mut dyn DoubleEndedIterator<Item = &u8>| {
+        let distance = before.len() - guard.rev().take_while(|&&byte| byte == PATTERN).count();
+        let bound = if distance == before.len() { "at least" } else { "up to" };
+        (distance > 0).then(|| format!("{bound} {}", size(distance)))
+    };
+    let before = reach(&mut before.iter().rev()).map(|reach| format!("{reach} before its start"));
+    let after = reach(&mut after.iter()).map(|reach| format!("{reach} past its end"));
+    let extent = before.into_iter().chain(after).collect::<Vec<_>>().join(" and ");
+    let (place, writer) =
+        kernel.map_or((&block.origin, "a kernel"), |it| (&it.place, "the kernel"));
+    findings.add(Kind::Overrun, place, block, || {
+        Error::new(format!("{writer} wrote outside {}, {extent}", block.label()))
+            .note(format!("mapped {} at {}", block.range, block.origin))
+            .note("Map all that the kernel uses, or mend its bounds. A section is [start:length].")
+    });
+    ranges(block).into_iter().try_for_each(|(start, bytes)| device.fill(start, PATTERN, bytes))
+}
+
+pub fn is_untouched(bytes: &[u8]) -> bool {
+    const CHUNK: [u8; 1024] = [PATTERN; _];
+    bytes.chunks(CHUNK.len()).all(|chunk| *chunk == CHUNK[..chunk.len()])
+}

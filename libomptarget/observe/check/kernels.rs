@@ -1,0 +1,68 @@
+//! What is checked around each kernel, of the blocks that it can reach.
+
+use ferry_plugin_api::DeviceAddress;
+use rustc_hash::FxHashSet;
+
+use super::{Checker, Key, guards, key_of_holder, read, results, stale};
+use crate::error::Result;
+use crate::observe::{Scope, Submission};
+
+/// A kernel that reaches more blocks is not inspected at every launch.
+const MOST_BLOCKS_EVERY_TIME: usize = 64;
+
+impl Checker {
+    /// By its clauses, by an argument that is a device address, or from those by attached pointers.
+    fn reachable(&mut self, scope: &Scope<'_>, launch: &Submission) -> Vec<Key> {
+        let holder = |address| key_of_holder(&self.blocks, scope.device.number(), address);
+        let mut pending = self.named.remove(&scope.id).unwrap_or_default();
+        pending.extend(launch.arguments.iter().filter_map(|&value| holder(DeviceAddress(value))));
+        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
+        while let Some(key) = pending.pop() {
+            if let Some(block) = self.blocks.get(&key).filter(|_| seen.insert(key)) {
+                reached.push(key);
+                pending.extend(block.pointers.values().filter_map(|&target| holder(target)));
+            }
+        }
+        reached
+    }
+
+    pub(super) fn before_kernel(&mut self, scope: &Scope<'_>, launch: &Submission) -> Result<()> {
+        let mut reached = self.reachable(scope, launch);
+        let is_inspected =
+            reached.len() <= MOST_BLOCKS_EVERY_TIME || self.visits.is_due(&scope.place, None);
+        for key in &reached {
+            let Some(block) = self.blocks.get_mut(key) else { continue };
+            stale::reaches_kernel(scope, block, &mut self.findings);
+            if is_inspected {
+                results::before_kernel(scope.device, block)?;
+            }
+            block.results.used_by(scope, is_inspected);
+        }
+        reached.retain(|key| is_inspected && self.blocks.get(key).is_some_and(|it| !it.is_global));
+        self.named.insert(scope.id, reached);
+        Ok(())
+    }
+
+    pub(super) fn after_kernel(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let reached = self.named.remove(&scope.id).unwrap_or_default();
+        for keys in reached.chunks(MOST_BLOCKS_EVERY_TIME) {
+            // One wait serves them all.
+            let blocks = keys.iter().filter_map(|key| self.blocks.get(key));
+            let ranges =
+                blocks.flat_map(|it| guards::ranges(it).into_iter().chain(results::sample(it)));
+            let bytes = read(scope.device, &ranges.collect::<Vec<_>>())?;
+            let mut rest = &bytes[..];
+            for key in keys {
+                let Some(block) = self.blocks.get_mut(key) else { continue };
+                let sample_bytes = results::sample(block).iter().map(|range| range.1).sum();
+                let (guards, sample);
+                (guards, rest) = rest.split_at(2 * guards::ranges(block)[0].1);
+                (sample, rest) = rest.split_at(sample_bytes);
+                let culprit = Some(scope).filter(|_| block.results.had_sound_guards);
+                guards::inspect(scope.device, block, guards, culprit, &mut self.findings)?;
+                block.results.after_kernel(sample);
+            }
+        }
+        Ok(())
+    }
+}

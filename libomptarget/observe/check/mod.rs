@@ -1,0 +1,259 @@
+//! `FERRY_CHECK`: finds mistakes and waste in a program's mapping, from its events and its data.
+//!
+//! - Each block lies between [guards], and starts out filled with a pattern.
+//! - A [shadow] keeps the host's bytes as they were at the last copy. The program's pages are never
+//!   protected, which would break `read()` and MPI.
+//! - Only a write outside mapped data is certainly wrong. All else that is found is legal OpenMP.
+
+mod findings;
+mod guards;
+mod kernels;
+mod results;
+mod shadow;
+mod stale;
+mod waste;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use ferry_plugin_api::DeviceAddress;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use self::findings::Findings;
+use self::shadow::Shadow;
+use self::waste::Waste;
+use super::{Direction, Event, Listeners, Motion, Operation, Scope, ScopeKind, names};
+use crate::address::{HostRange, size};
+use crate::device::Device;
+use crate::error::Result;
+use crate::exec::Executor;
+use crate::mapping::{Allocator, BlockView, Change, Lifetime, Plan, Transfer};
+
+/// A device's number, and the address there of a block's start.
+type Key = (usize, DeviceAddress);
+
+/// What is known of one block.
+struct Tracked {
+    range: HostRange,
+    device: DeviceAddress,
+    /// A global has no guards, and starts with a value.
+    is_global: bool,
+    name: Option<Arc<str>>,
+    origin: Arc<str>,
+    shadow: Shadow,
+    /// Where each attached pointer leads, by its own address on the device.
+    pointers: FxHashMap<DeviceAddress, DeviceAddress>,
+    stale: Option<stale::Stale>,
+    results: results::Results,
+    waste: waste::OfBlock,
+}
+
+#[derive(Default)]
+struct Checker {
+    blocks: BTreeMap<Key, Tracked>,
+    /// The blocks that each construct under way has named.
+    named: FxHashMap<u64, Vec<Key>>,
+    visits: Visits,
+    findings: Findings,
+    waste: Waste,
+    spare: shadow::Spare,
+}
+
+static CHECKER: Mutex<Option<Checker>> = Mutex::new(None);
+
+/// The allocator to plan with, if the checker is on.
+pub fn guarding(executor: &Executor) -> Option<impl Allocator> {
+    super::listeners().contains(Listeners::CHECKER).then_some(guards::Guarding(executor))
+}
+
+pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
+    // A device that fails the checker will fail the construct too, which then says why.
+    if let Err(error) = CHECKER.lock().get_or_insert_default().hear(scope, event) {
+        log::debug!(target: "mapping", "a check was left out: {error}");
+    }
+}
+
+pub fn report_what_is_still_mapped() {
+    if let Some(checker) =
+        CHECKER.lock().as_mut().filter(|_| super::listeners().contains(Listeners::CHECKER))
+    {
+        let mapped = checker.blocks.values().filter(|block| !block.is_global);
+        checker.findings.still_mapped(mapped);
+    }
+}
+
+/// Says whether there was a certain error.
+pub fn finish() -> bool {
+    // A thread that has panicked may hold it.
+    let Some(mut checker) = CHECKER.try_lock_for(Duration::from_secs(1)) else { return false };
+    let Checker { waste, findings, .. } = checker.get_or_insert_default();
+    waste.advise(findings);
+    findings.sum_up()
+}
+
+impl Checker {
+    fn hear(&mut self, scope: &Scope<'_>, event: &Event<'_>) -> Result<()> {
+        match *event {
+            Event::Table(change) => self.changed(scope, change),
+            Event::Starting(Operation::Motion(motion)) => {
+                let Some(block) = holder(&mut self.blocks, scope, motion.rows.device) else {
+                    return Ok(());
+                };
+                waste::before_copy(scope.device, block, motion)
+            }
+            Event::Finished(Operation::Motion(motion), span) => {
+                self.copied(scope, motion, span.duration());
+                Ok(())
+            }
+            Event::Starting(Operation::Launch(launch)) => self.before_kernel(scope, launch),
+            Event::Finished(Operation::Launch(_), _) => self.after_kernel(scope),
+            Event::Ended => {
+                self.named.remove(&scope.id);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn changed(&mut self, scope: &Scope<'_>, change: &Change) -> Result<()> {
+        let key = |block: &BlockView| (scope.device.number(), block.device);
+        if let (
+            ScopeKind::Kernel(_),
+            Change::Created(block) | Change::Entered(_, block) | Change::Found(_, block),
+        ) = (scope.kind, change)
+        {
+            self.named.entry(scope.id).or_default().push(key(block));
+        }
+        match change {
+            Change::Created(block)
+                if matches!(block.lifetime, Lifetime::Counted | Lifetime::Global) =>
+            {
+                let tracked = self.track(scope, block)?;
+                self.blocks.insert(key(block), tracked);
+            }
+            Change::Entered(item, block) => {
+                if let Some(block) = self.blocks.get_mut(&key(block)) {
+                    stale::compare(scope, item, block, &mut self.visits)?;
+                }
+            }
+            Change::Found(_, block) if !matches!(scope.kind, ScopeKind::Kernel(_)) => {
+                self.blocks.entry(key(block)).and_modify(|block| block.results.has_escaped = true);
+            }
+            Change::Removed(block) => {
+                if let Some(block) =
+                    self.blocks.remove(&key(block)).filter(|block| !block.is_global)
+                {
+                    self.unmapped(scope, block)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn track(&mut self, scope: &Scope<'_>, view: &BlockView) -> Result<Tracked> {
+        let mut block = Tracked {
+            range: view.range,
+            device: view.device,
+            is_global: view.lifetime == Lifetime::Global,
+            name: names::variable(view.origin.item()),
+            origin: scope.place.clone(),
+            shadow: Shadow::new(view.range, &mut self.spare),
+            pointers: FxHashMap::default(),
+            stale: None,
+            results: results::Results::default(),
+            waste: self.waste.mapped(scope, view.range),
+        };
+        if !block.is_global {
+            guards::fill(scope.device, &block)?;
+        }
+        stale::remember_the_start(scope.device, &mut block)?;
+        Ok(block)
+    }
+
+    fn copied(&mut self, scope: &Scope<'_>, motion: &Motion, time: Duration) {
+        let Some(block) = holder(&mut self.blocks, scope, motion.rows.device) else { return };
+        if let Some(target) = motion.pointer {
+            block.pointers.insert(motion.rows.device, target);
+            let offset = (motion.rows.device.0 - block.device.0) as usize;
+            block.shadow.forget(HostRange::of_pointer(block.range.start + offset));
+            block.results.uploaded(false);
+            return;
+        }
+        self.waste.copied(scope, block, motion, time);
+        match motion.direction {
+            Direction::ToDevice => block.results.uploaded(true),
+            Direction::FromDevice => results::downloaded(scope, block, motion, &mut self.findings),
+        }
+        for range in motion.host_ranges() {
+            // SAFETY: the program vouches for its list item until the construct returns.
+            block.shadow.copied(range, unsafe { shadow::host_bytes(range) });
+            block.stale.take_if(|stale| stale.is_in(range));
+        }
+    }
+
+    fn unmapped(&mut self, scope: &Scope<'_>, block: Tracked) -> Result<()> {
+        if !block.results.has_sound_guards {
+            let bytes = read(scope.device, &guards::ranges(&block))?;
+            guards::inspect(scope.device, &block, &bytes, None, &mut self.findings)?;
+        }
+        let is_as_copied = results::unmapped(scope, &block, &mut self.findings)?;
+        self.waste.unmapped(scope, &block, is_as_copied);
+        block.shadow.retire(&mut self.spare);
+        Ok(())
+    }
+}
+
+fn key_of_holder(
+    blocks: &BTreeMap<Key, Tracked>,
+    device: usize,
+    address: DeviceAddress,
+) -> Option<Key> {
+    let (&key, block) = blocks.range(..=(device, address)).next_back()?;
+    (key.0 == device && address < block.device + block.range.len()).then_some(key)
+}
+
+fn holder<'a>(
+    blocks: &'a mut BTreeMap<Key, Tracked>,
+    scope: &Scope<'_>,
+    address: DeviceAddress,
+) -> Option<&'a mut Tracked> {
+    blocks.get_mut(&key_of_holder(blocks, scope.device.number(), address)?)
+}
+
+impl Tracked {
+    fn label(&self) -> String {
+        let unnamed = || format!("the {} at {:#x}", size(self.range.len()), self.range.start);
+        self.name.as_deref().map_or_else(unnamed, String::from)
+    }
+
+    fn on_device(&self, part: HostRange) -> (DeviceAddress, usize) {
+        (self.device + (part.start - self.range.start), part.len())
+    }
+}
+
+/// The bytes of these ranges of the device, one after another.
+fn read(device: &Device, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8>> {
+    let mut bytes = vec![0; ranges.iter().map(|range| range.1).sum()];
+    let (mut plan, mut next) = (Plan::default(), bytes.as_mut_ptr() as usize);
+    for &(start, length) in ranges {
+        plan.downloads.push(Transfer::plain(next, start, length));
+        next += length;
+    }
+    device.executor.transfer(&mut plan).map(|()| bytes)
+}
+
+/// Keeps a costly check in a long loop from taking over the run.
+#[derive(Default)]
+struct Visits(FxHashMap<(Arc<str>, Option<Arc<str>>), u64>);
+
+impl Visits {
+    /// For the first few visits to a place, and then for every one that doubles their number.
+    fn is_due(&mut self, place: &Arc<str>, variable: Option<Arc<str>>) -> bool {
+        let visits = self.0.entry((place.clone(), variable)).or_default();
+        *visits += 1;
+        *visits <= 8 || visits.is_power_of_two()
+    }
+}

@@ -1,0 +1,101 @@
+//! `LIBOMPTARGET_PROFILE`: a trace for Perfetto, and a table of where the time went.
+
+mod totals;
+mod trace;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use self::totals::{Activity, Totals};
+use self::trace::{Details, Trace, Track};
+use super::{Direction, Event, Operation, Scope, Span, names, print};
+
+struct Profile {
+    totals: Totals,
+    /// Gone if the file could not be written, or has grown too large.
+    trace: Option<Trace>,
+}
+
+static PROFILE: Mutex<Option<Profile>> = Mutex::new(None);
+
+pub fn start(path: &Path) {
+    *PROFILE.lock() = Some(Profile { totals: Totals::default(), trace: Trace::create(path) });
+}
+
+pub fn finish() {
+    // A thread that has panicked may hold it.
+    let Some(mut guard) = PROFILE.try_lock_for(Duration::from_secs(1)) else { return };
+    if let Some(Profile { totals, mut trace }) = guard.take() {
+        let file = trace
+            .as_mut()
+            .and_then(Trace::close)
+            .map(|path| format!(", traced in {}", path.display()));
+        print(format_args!("omptarget profile{}\n{totals}", file.unwrap_or_default()));
+    }
+}
+
+pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
+    let so_far = || Span { start: scope.began, end: Instant::now(), stream: None };
+    let (activity, variable, span, operation) = match *event {
+        Event::Ended | Event::DeviceStarted | Event::ImageLoaded { .. } => {
+            (Activity::Whole(scope.title()), None, so_far(), None)
+        }
+        Event::Finished(operation, span) => {
+            let (activity, variable) = classify(operation);
+            (activity, variable, span, Some(operation))
+        }
+        _ => return,
+    };
+    let mut details =
+        Details { place: &scope.place, device: Some(scope.device.number()), ..Details::default() };
+    match operation {
+        Some(Operation::Launch(launch)) => {
+            details.kernel = Some(&launch.name);
+            details.teams = Some(launch.grid.teams);
+            details.threads = Some(launch.grid.threads);
+        }
+        copy => details.bytes = copy.map(Operation::bytes),
+    }
+    let track = span.stream.map_or(Track::ThisThread, |stream| Track::Stream(scope.device, stream));
+    add(&scope.place, activity, variable, span, track, &details);
+}
+
+pub fn add_preparation(what: &'static str, start: Instant) {
+    let span = Span { start, end: Instant::now(), stream: None };
+    let details = Details { place: what, ..Details::default() };
+    add(&what.into(), Activity::Whole(what), None, span, Track::ThisThread, &details);
+}
+
+fn add(
+    place: &Arc<str>,
+    activity: Activity,
+    variable: Option<Arc<str>>,
+    span: Span,
+    track: Track<'_>,
+    details: &Details<'_>,
+) {
+    let mut profile = PROFILE.lock();
+    let Some(Profile { totals, trace }) = profile.as_mut() else { return };
+    // A routine is its own place.
+    let subject = variable.as_deref().or(Some(&**place).filter(|&place| place != activity.name()));
+    trace.take_if(|trace| !trace.add(track, activity.name(), subject, span, details));
+    totals.add(place, activity, variable, span.duration(), details.bytes.unwrap_or(0));
+}
+
+fn classify(operation: &Operation) -> (Activity, Option<Arc<str>>) {
+    match operation {
+        Operation::Launch(_) => (Activity::Kernel, None),
+        Operation::Motion(motion) if motion.pointer.is_some() => (Activity::Attach, None),
+        Operation::Motion(motion) => {
+            (Activity::Copy(motion.direction), names::variable(motion.rows.name))
+        }
+        Operation::Copy { to, from, .. } => match (to.device, from.device) {
+            (_, None) => (Activity::Copy(Direction::ToDevice), None),
+            (None, _) => (Activity::Copy(Direction::FromDevice), None),
+            _ => (Activity::CopyBetweenDevices, None),
+        },
+    }
+}
