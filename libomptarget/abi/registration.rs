@@ -70,6 +70,7 @@ unsafe extern "C" fn __tgt_register_lib(descriptor: &Descriptor) {
         (images, read_entries(between(descriptor.entries_start, descriptor.entries_end)))
     };
     REGISTRY.add(std::ptr::from_ref(descriptor) as usize, images, entries);
+    runtime::note_registered();
 }
 
 #[unsafe(no_mangle)]

@@ -57,7 +57,11 @@ fn describe(
         Argument::Literal(value, text) => {
             let storage = nearest(device, value as usize).filter(|(distance, _)| *distance == 0);
             let target = storage.map(|(_, it)| format!(", in {}", it.what)).unwrap_or_default();
-            (format!("  {} = {value:#x}{target}", name(text)), None)
+            // Its type is not known, but a small value is most likely a count.
+            match u32::try_from(value) {
+                Ok(small) => (format!("  {} = {small}", name(text)), None),
+                Err(_) => (format!("  {} = {value:#x}{target}", name(text)), None),
+            }
         }
         Argument::Private(index) => {
             let private = &clauses.privates[index];

@@ -76,21 +76,26 @@ extern "C" fn leave_the_files_to_the_parent() {
     set_listening(Listeners::PROFILE | Listeners::CHECKER, false);
 }
 
+/// It has to come before libomp's destructor, which ends the tool, and which may run before Ferry's.
+pub fn end_devices_for_the_tool() {
+    if listeners().contains(Listeners::OMPT) {
+        ompt::finish();
+        set_listening(Listeners::OMPT, false);
+    }
+}
+
 /// Says whether the checker found a certain error.
 fn finish() -> bool {
     let gathering = Listeners::PROFILE | Listeners::CHECKER;
     let listeners = Listeners::from_bits_retain(LISTENERS.fetch_and(!gathering.bits(), Relaxed));
-    if listeners.contains(Listeners::OMPT) {
-        ompt::finish();
-    }
+    end_devices_for_the_tool();
     if listeners.contains(Listeners::PROFILE) {
         profile::finish();
     }
     listeners.contains(Listeners::CHECKER) && check::finish()
 }
 
-/// Runs after the program's exit handlers and static destructors, which may still offload, and
-/// before libomp's, which ends an OMPT tool.
+/// Runs after the program's exit handlers and static destructors, which may still offload.
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static AT_EXIT: extern "C" fn() = {

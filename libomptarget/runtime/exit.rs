@@ -20,13 +20,21 @@ static LAST_UNREGISTERED: Mutex<Option<(usize, Instant)>> = Mutex::new(None);
 /// Whether the handler that is running was called by `exit` itself. If not, its library is being
 /// finalised, by `dlclose` or at the very end. glibc has no other way to ask.
 pub fn is_the_caller() -> bool {
+    nearest_caller(&[c"exit", c"__cxa_finalize"]) == Some(c"exit")
+}
+
+pub fn is_under_way() -> bool {
+    nearest_caller(&[c"exit"]).is_some()
+}
+
+fn nearest_caller<'a>(names: &[&CStr]) -> Option<&'a CStr> {
     let mut frames = [std::ptr::null_mut::<c_void>(); 16];
     // SAFETY: it writes at most that many addresses.
     let depth = unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as i32) };
     // A call that never returns may be the last instruction of its function.
     let mut callers =
         frames[..depth as usize].iter().filter_map(|it| name(it.wrapping_byte_sub(1)));
-    callers.find(|name| [c"exit", c"__cxa_finalize"].contains(name)) == Some(c"exit")
+    callers.find(|name| names.contains(name))
 }
 
 /// `code` is on this thread's stack of calls, so its library stays loaded.

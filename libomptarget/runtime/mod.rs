@@ -6,6 +6,7 @@ pub mod fork;
 pub mod rank;
 
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 pub use discovery::{Slot, device_count, slot};
 
@@ -26,14 +27,24 @@ pub fn prepare() {
         observe::route_logs_and_panics();
         crate::exec::remember_processors();
         fork::watch();
-        start_libomp_if_alone();
     });
+}
+
+/// The libraries that have not unregistered. At exit, the registry keeps those that have.
+static LIVE_LIBRARIES: AtomicUsize = AtomicUsize::new(0);
+
+pub fn note_registered() {
+    LIVE_LIBRARIES.fetch_add(1, Ordering::Relaxed);
+    // Not sooner: libomp counts the devices for an OMPT tool as it starts.
+    start_libomp_if_alone();
 }
 
 /// libomp takes the dynamic linker's lock while it starts. A constructor holds that lock, so one that
 /// offloads would deadlock with a thread that is starting libomp. LLVM's runtime starts it here too.
 fn start_libomp_if_alone() {
-    if std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1) {
+    static IS_TRIED: AtomicBool = AtomicBool::new(false);
+    let is_alone = || std::fs::read_dir("/proc/self/task").is_ok_and(|all| all.count() == 1);
+    if !IS_TRIED.swap(true, Ordering::Relaxed) && is_alone() {
         libomp::omp_get_default_device();
     }
 }
@@ -51,6 +62,9 @@ pub fn unregister(descriptor: usize) {
     } else if let Some(library) = REGISTRY.remove(descriptor) {
         source::forget_past_sites();
         started_devices().for_each(|device| device.unload(&library));
+    }
+    if LIVE_LIBRARIES.fetch_sub(1, Ordering::Relaxed) == 1 && exit::is_under_way() {
+        observe::end_devices_for_the_tool();
     }
 }
 

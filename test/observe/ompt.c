@@ -11,7 +11,8 @@
 
 int main(void) {
   int values[4] = {1};
-  // CHECK: initialize 0
+  // CHECK: the host follows the devices 1
+  // CHECK-NEXT: initialize 0
   // CHECK-NEXT: load 0, has bytes 1
 
 #pragma omp target teams num_teams(1) map(values)

@@ -104,6 +104,7 @@ static void on_older_submit(ompt_id_t region, ompt_id_t id, unsigned teams) {
 }
 
 static int start(ompt_function_lookup_t find, int host, ompt_data_t *data) {
+  printf("callback: the host follows the devices %d\n", host > 0);
   ompt_set_callback_t set = (ompt_set_callback_t)find("ompt_set_callback");
   set(ompt_callback_device_initialize, (ompt_callback_t)on_initialize);
   set(ompt_callback_device_finalize, (ompt_callback_t)on_finalize);
