@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::{Location, arch, team};
+use crate::{Location, arch, team, workers};
 
 /// One of the runtime's own assertions.
 ///
@@ -41,17 +41,19 @@ pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument)
 #[unsafe(link_section = ".ferry.redundant")]
 unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) {
     static FAILURES: AtomicU32 = AtomicU32::new(0);
+    if !arch::TRAP_ENDS_LAUNCH {
+        workers::abandon();
+    }
     if FAILURES.fetch_add(1, Relaxed) != 0 {
-        // A trap here could cut the first thread's message short.
-        loop {
-            arch::pause();
-        }
+        return arch::await_last_words();
     }
     // SAFETY: the first format takes two integers; the caller vouches for the second.
     unsafe {
-        arch::print(c"omptarget device error: team %u, thread %u: ", &[arch::block(), thread]);
-        arch::print(CStr::from_ptr(format), &[a, b, c]);
+        let place = c"omptarget device error: team %u, thread %u: ";
+        arch::print_last_words(place.as_ptr(), &[arch::block(), thread]);
+        arch::print_last_words(format, &[a, b, c]);
     }
+    arch::announce_stop();
 }
 
 /// Stops with a message that has one `%lu` or `%ld`, or none.

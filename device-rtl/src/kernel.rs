@@ -56,6 +56,7 @@ extern "C" fn __kmpc_target_init(
     team::set_level(0);
     controls::set(controls::Controls::INITIAL);
     memory::stack::reset();
+    loops::doacross::reset();
 
     if mode == Mode::Generic && !workers::is_main_thread() {
         if configuration.uses_generic_state_machine != 0 && arch::thread() < workers::count() {

@@ -17,13 +17,8 @@
 //! IR into the shipped bitcode; `docs/device-runtime.md` has the design and the limits.
 
 #![no_std]
-#![feature(
-    abi_unadjusted,
-    asm_experimental_arch,
-    c_variadic,
-    core_float_math,
-    link_llvm_intrinsics
-)]
+#![feature(abi_unadjusted, c_variadic, core_float_math, link_llvm_intrinsics)]
+#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 #![allow(internal_features)]
 // The compilers' calls have as many parameters as they have.
 #![allow(clippy::too_many_arguments)]

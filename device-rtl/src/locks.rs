@@ -2,8 +2,9 @@
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use crate::failure::check;
-use crate::{Location, arch};
+use crate::Location;
+use crate::arch::{self, LaneMask};
+use crate::failure::{check, stop_with_number};
 
 /// The first bytes of an `omp_lock_t`, or of the variable that names a critical section.
 #[repr(transparent)]
@@ -24,8 +25,28 @@ impl Lock {
     }
 
     pub fn acquire(&self) {
-        while !self.try_acquire() {
-            arch::pause();
+        acquire(self, || self.try_acquire(), || self.release());
+    }
+
+    /// Runs `access` under the lock. Lanes in lock-step may do this together.
+    pub fn with<T: Default>(&self, access: impl Fn() -> T) -> T {
+        if !arch::IS_LOCK_STEP {
+            self.acquire();
+            let result = access();
+            self.release();
+            return result;
+        }
+        let mut result = T::default();
+        loop {
+            let is_mine = start_turn(core::ptr::from_ref(self).cast());
+            if is_mine {
+                self.acquire();
+                result = access();
+                self.release();
+            }
+            if end_turn(is_mine) {
+                return result;
+            }
         }
     }
 
@@ -35,6 +56,49 @@ impl Lock {
         let was_locked = self.0.swap(0, Relaxed) != 0;
         check!(was_locked);
     }
+}
+
+/// Waits until `try_acquire` has the lock.
+fn acquire<L>(lock: &L, try_acquire: impl Fn() -> bool, release: impl Fn()) {
+    if !arch::IS_LOCK_STEP {
+        while !try_acquire() {
+            arch::pause();
+        }
+        return;
+    }
+    // No lane can leave this loop before all can, so they take their locks together or not at all.
+    loop {
+        let is_acquired = try_acquire();
+        if arch::ballot(LaneMask::MAX, !is_acquired) == 0 {
+            return;
+        }
+        if is_acquired {
+            release();
+        }
+        let is_first = arch::is_first_lane_with(core::ptr::from_ref(lock) as u64);
+        if arch::ballot(LaneMask::MAX, !is_first) != 0 {
+            let cause = c"lanes that run in lock-step wait for one lock, and none could go on. \
+                Set and unset it in the same function, or use `critical`\n";
+            stop_with_number(cause, 0);
+        }
+        arch::pause();
+    }
+}
+
+// Lanes in lock-step can share a lock only in a loop that holds its whole section, and lets one in
+// at a time. The link puts such a loop round each section that it can find.
+
+/// Whether it is this lane's turn, of those that want the `lock`.
+#[cfg_attr(target_arch = "amdgpu", unsafe(export_name = "__ferry_start_turn"))]
+extern "C" fn start_turn(lock: *const u8) -> bool {
+    arch::is_first_lane_with(lock as u64)
+}
+
+/// Whether the lane may leave the loop. It keeps the optimiser from moving the section out of it.
+#[cfg_attr(target_arch = "amdgpu", unsafe(export_name = "__ferry_end_turn"))]
+extern "C" fn end_turn(was_mine: bool) -> bool {
+    arch::sync_lanes(LaneMask::MAX);
+    was_mine
 }
 
 #[unsafe(no_mangle)]
@@ -129,9 +193,7 @@ extern "C" fn omp_test_nest_lock(lock: &NestLock) -> u32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn omp_set_nest_lock(lock: &NestLock) {
-    while omp_test_nest_lock(lock) == 0 {
-        arch::pause();
-    }
+    acquire(lock, || omp_test_nest_lock(lock) != 0, || omp_unset_nest_lock(lock));
 }
 
 #[unsafe(no_mangle)]

@@ -95,5 +95,5 @@ extern "C" fn ompx_shfl_down_sync_d(lanes: LaneMask, value: f64, distance: u32, 
 
 #[unsafe(no_mangle)]
 extern "C" fn ompx_warp_size() -> u32 {
-    arch::WARP_SIZE
+    arch::warp_size()
 }

@@ -32,7 +32,7 @@ queries! {
     omp_get_max_teams -> u32 = 0;
     omp_get_teams_thread_limit -> u32 = team::capacity();
 
-    omp_get_num_procs -> u32 = environment::device().resident_warps as u32 * arch::WARP_SIZE;
+    omp_get_num_procs -> u32 = environment::device().resident_warps as u32 * arch::warp_size();
     omp_get_proc_bind -> u32 = 0;
     omp_get_num_places -> u32 = 0;
     omp_get_place_num -> i32 = -1;
@@ -50,7 +50,7 @@ queries! {
     __kmpc_get_hardware_thread_id_in_block -> u32 = arch::thread();
     __kmpc_get_hardware_num_threads_in_block -> u32 = arch::block_size();
     __kmpc_get_hardware_num_blocks -> u32 = arch::grid_size();
-    __kmpc_get_warp_size -> u32 = arch::WARP_SIZE;
+    __kmpc_get_warp_size -> u32 = arch::warp_size();
     __kmpc_warp_active_thread_mask -> arch::LaneMask = arch::active_lanes();
 }
 

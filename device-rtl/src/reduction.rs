@@ -13,7 +13,7 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ferry_contract::{KernelConfiguration, LaunchEnvironment};
 
-use crate::arch::{self, LaneMask, WARP_SIZE};
+use crate::arch::{self, LaneMask, warp_size};
 use crate::failure::check;
 use crate::kernel::{self, Mode};
 use crate::loops::combined;
@@ -60,7 +60,7 @@ pub fn has_reduced_teams() -> bool {
 fn reduce_lanes(list: List, shuffle: Shuffle, lanes: u32, bound: u32) {
     // Under this rule a lane combines if the number given for it is even, and copies nothing.
     const EVEN_LANES_COMBINE: i16 = 2;
-    for step in (0..WARP_SIZE.ilog2()).rev() {
+    for step in (0..warp_size().ilog2()).rev() {
         let distance = 1 << step;
         if distance < bound {
             let lacks_partner = arch::lane() + distance >= lanes;
@@ -72,8 +72,8 @@ fn reduce_lanes(list: List, shuffle: Shuffle, lanes: u32, bound: u32) {
 /// Leaves the lists of the first `count` threads combined in thread 0. All of the team call it.
 fn reduce_threads(list: List, shuffle: Shuffle, gather: GatherWarps, count: u32) {
     let warp_start = arch::thread() - arch::lane();
-    reduce_lanes(list, shuffle, count.saturating_sub(warp_start).min(WARP_SIZE), WARP_SIZE);
-    let warps = count.div_ceil(WARP_SIZE);
+    reduce_lanes(list, shuffle, count.saturating_sub(warp_start).min(warp_size()), warp_size());
+    let warps = count.div_ceil(warp_size());
     if warps > 1 {
         gather(list, warps);
         if warp_start == 0 {
@@ -185,7 +185,7 @@ extern "C" fn __kmpc_reduction_get_fixed_buffer() -> *mut c_void {
 /// The lanes of this warp that are in the team. Those that have exited may be named too.
 fn team_lanes() -> LaneMask {
     team::partial_size().map_or(LaneMask::MAX, |size| {
-        let lanes = (size - (arch::thread() - arch::lane())).min(WARP_SIZE);
+        let lanes = (size - (arch::thread() - arch::lane())).min(warp_size());
         LaneMask::MAX >> (LaneMask::BITS - lanes)
     })
 }

@@ -65,6 +65,7 @@ static BROADCAST_LOCK: Lock = Lock::new();
 /// No thread can read another's stack, so the values pass through the heap.
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __kmpc_copyprivate(
     _: Location,
     _thread: i32,

@@ -145,6 +145,7 @@ type Duplicate = extern "C" fn(copy: *mut Task, pattern: *mut Task, is_last: i32
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __kmpc_taskloop_5(
     location: Location,
     thread: i32,

@@ -113,15 +113,16 @@ pub fn barrier() {
     }
     let size = outer_size();
     check!(arch::thread() < size);
-    if size.is_multiple_of(arch::WARP_SIZE) {
+    if arch::CAN_SYNC_SOME_WARPS && size.is_multiple_of(arch::warp_size()) {
         arch::sync_warps(size);
     } else {
         count_arrivals(size);
     }
 }
 
-/// A barrier for a region that ends inside a warp, which the hardware cannot count.
+/// A barrier for a region that the hardware cannot count, such as one that ends inside a warp.
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 fn count_arrivals(size: u32) {
     // Each round takes the same step, a power of two, so the count may wrap.
     const ROUND: u32 = arch::MAX_BLOCK_SIZE as u32;

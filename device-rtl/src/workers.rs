@@ -7,7 +7,7 @@
 use core::ffi::c_void;
 use core::ptr;
 
-use crate::arch::{self, WARP_SIZE};
+use crate::arch::{self, warp_size};
 use crate::memory::stack;
 use crate::outlined::Captures;
 use crate::shared::team_local;
@@ -23,7 +23,7 @@ team_local! {
 }
 
 pub fn main_thread() -> u32 {
-    (arch::block_size() - 1) / WARP_SIZE * WARP_SIZE
+    (arch::block_size() - 1) / warp_size() * warp_size()
 }
 
 pub fn is_main_thread() -> bool {
@@ -31,7 +31,7 @@ pub fn is_main_thread() -> bool {
 }
 
 pub fn count() -> u32 {
-    arch::block_size().saturating_sub(WARP_SIZE)
+    arch::block_size().saturating_sub(warp_size())
 }
 
 /// Has `partial` of the workers, or all, run a region, and waits for them.
@@ -56,6 +56,12 @@ pub unsafe fn run(body: *const c_void, captures: Captures, partial: Option<u32>)
         // SAFETY: it is the main thread's latest allocation.
         unsafe { stack::pop(copy.cast(), bytes) };
     }
+}
+
+/// Has the workers leave at their next barrier. A main thread that has stopped is not waited for,
+/// and they would run its last region for ever.
+pub fn abandon() {
+    WORK.set(ptr::null());
 }
 
 pub fn dismiss() {

@@ -1,7 +1,12 @@
 //! All that depends on the target. A port supplies the names that `nvptx` has.
 
+#[cfg(target_arch = "amdgpu")]
+mod amdgcn;
 #[cfg(target_arch = "nvptx64")]
 mod nvptx;
+
+#[cfg(target_arch = "amdgpu")]
+pub use amdgcn::*;
 #[cfg(target_arch = "nvptx64")]
 pub use nvptx::*;
 
@@ -13,6 +18,14 @@ pub enum Axis {
     X,
     Y,
     Z,
+}
+
+fn along(axis: Axis, x: u32, y: u32, z: u32) -> u32 {
+    match axis {
+        Axis::X => x,
+        Axis::Y => y,
+        Axis::Z => z,
+    }
 }
 
 // OpenMP's teams and threads lie along the first axis.
@@ -34,7 +47,7 @@ pub fn grid_size() -> u32 {
 }
 
 pub fn lane() -> u32 {
-    thread() % WARP_SIZE
+    thread() % warp_size()
 }
 
 /// Keeps a kernel whose sequential part calls this in Generic mode.
@@ -43,8 +56,7 @@ pub fn lane() -> u32 {
 /// calling function, which the runtime also calls from single threads. It knows the `__kmpc_`
 /// functions by name; any other export that writes memory starts with this.
 pub fn forbid_redundant_execution() {
-    // SAFETY: there is no instruction.
-    unsafe { core::arch::asm!("", options(nostack)) }
+    opaque_instruction();
 }
 
 /// [`shuffle_down`] for 64 bits.

@@ -2,11 +2,17 @@
 
 use core::ffi::{CStr, c_char, c_void};
 
-use super::{Axis, LaneMask};
+use super::{Axis, LaneMask, along};
 
-pub const WARP_SIZE: u32 = 32;
+const WARP_SIZE: u32 = 32;
 pub const MAX_BLOCK_SIZE: usize = 1024;
 pub const MAX_STACK_BYTES: usize = 512 << 10;
+/// Whether a lane that waits keeps the others of its warp from running.
+pub const IS_LOCK_STEP: bool = false;
+/// Whether [`trap`] ends every warp, and not only its own.
+pub const TRAP_ENDS_LAUNCH: bool = true;
+/// Whether there is a [`sync_warps`].
+pub const CAN_SYNC_SOME_WARPS: bool = true;
 
 const BLOCK_BARRIER: u32 = 0;
 const WARPS_BARRIER: u32 = 1;
@@ -70,12 +76,8 @@ unsafe extern "C" {
     fn vprintf(format: *const c_char, arguments: *const c_void) -> i32;
 }
 
-fn along(axis: Axis, x: u32, y: u32, z: u32) -> u32 {
-    match axis {
-        Axis::X => x,
-        Axis::Y => y,
-        Axis::Z => z,
-    }
+pub fn warp_size() -> u32 {
+    WARP_SIZE
 }
 
 pub fn thread_along(axis: Axis) -> u32 {
@@ -126,6 +128,16 @@ pub fn ballot(lanes: LaneMask, vote: bool) -> LaneMask {
     vote_ballot(lanes as u32, vote).into()
 }
 
+/// Only lanes in lock-step need to know.
+pub fn is_first_lane_with(_value: u64) -> bool {
+    unreachable!()
+}
+
+pub fn opaque_instruction() {
+    // SAFETY: there is no instruction.
+    unsafe { core::arch::asm!("", options(nostack)) }
+}
+
 /// Lets other threads run, in a loop that waits for one of them.
 pub fn pause() {
     nanosleep(20);
@@ -147,3 +159,22 @@ pub unsafe fn print<T>(format: &CStr, arguments: &T) -> i32 {
     // SAFETY: such a record is the layout that the driver reads.
     unsafe { vprintf(format.as_ptr(), core::ptr::from_ref(arguments).cast()) }
 }
+
+/// [`print`], for the thread that says why the kernel stops.
+///
+/// # Safety
+/// As for that, and `format` is a C string.
+pub unsafe fn print_last_words<T>(format: *const c_char, arguments: &T) {
+    // SAFETY: the same contract.
+    unsafe { vprintf(format, core::ptr::from_ref(arguments).cast()) };
+}
+
+/// For the other threads that fail. A trap of theirs could cut the message short.
+pub fn await_last_words() {
+    loop {
+        pause();
+    }
+}
+
+/// The driver reports the trap that follows.
+pub fn announce_stop() {}

@@ -1,4 +1,4 @@
-//! The part of C's library that kernels use. `printf` is the compiler's and the driver's.
+//! The part of C's library that kernels use. `printf` depends on the target.
 
 use core::ffi::c_char;
 
@@ -156,29 +156,25 @@ unsafe extern "C" fn memset(to: *mut u8, byte: i32, bytes: usize) -> *mut u8 {
 #[unsafe(export_name = "__ferry_atomic_lock")]
 static ATOMIC_LOCK: Lock = Lock::new();
 
-fn atomically<T>(access: impl FnOnce() -> T) -> T {
-    ATOMIC_LOCK.acquire();
-    let result = access();
-    ATOMIC_LOCK.release();
-    result
-}
-
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __atomic_load(bytes: usize, object: *const u8, value: *mut u8, _order: i32) {
     // SAFETY: both have that many bytes.
-    atomically(|| unsafe { value.copy_from_nonoverlapping(object, bytes) });
+    ATOMIC_LOCK.with(|| unsafe { value.copy_from_nonoverlapping(object, bytes) });
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __atomic_store(bytes: usize, object: *mut u8, value: *const u8, _order: i32) {
     // SAFETY: both have that many bytes.
-    atomically(|| unsafe { object.copy_from_nonoverlapping(value, bytes) });
+    ATOMIC_LOCK.with(|| unsafe { object.copy_from_nonoverlapping(value, bytes) });
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __atomic_compare_exchange(
     bytes: usize,
     object: *mut u8,
@@ -188,7 +184,7 @@ unsafe extern "C" fn __atomic_compare_exchange(
     _failure_order: i32,
 ) -> bool {
     // SAFETY: all three have that many bytes.
-    atomically(|| unsafe {
+    ATOMIC_LOCK.with(|| unsafe {
         let is_expected = memcmp(object, expected, bytes) == 0;
         if is_expected {
             object.copy_from_nonoverlapping(desired, bytes);

@@ -4,6 +4,19 @@
 #[repr(C)]
 struct Complex<T>(T, T);
 
+/// For AMD, clang takes a result of 8 bytes as two integers.
+#[cfg(target_arch = "amdgpu")]
+type SingleComplex = [u32; 2];
+#[cfg(target_arch = "nvptx64")]
+type SingleComplex = Complex<f32>;
+
+fn single(re: f32, im: f32) -> SingleComplex {
+    #[cfg(target_arch = "amdgpu")]
+    return [re, im].map(f32::to_bits);
+    #[cfg(target_arch = "nvptx64")]
+    return Complex(re, im);
+}
+
 /// The direction of a number that has an infinite part, whatever its other part is.
 fn direction(re: f64, im: f64) -> Option<(f64, f64)> {
     let unit = |part: f64| f64::from(u8::from(part.is_infinite())).copysign(part);
@@ -45,18 +58,19 @@ fn divide(a: f64, b: f64, c: f64, d: f64) -> (f64, f64) {
 }
 
 macro_rules! operations {
-    ($($name:ident: $real:ty = $operation:ident;)*) => {$(
+    ($($name:ident: $real:ty => $complex:ty = $join:ident($operation:ident);)*) => {$(
         #[unsafe(no_mangle)]
-        extern "unadjusted" fn $name(a: $real, b: $real, c: $real, d: $real) -> Complex<$real> {
+        #[allow(improper_ctypes_definitions)]
+        extern "unadjusted" fn $name(a: $real, b: $real, c: $real, d: $real) -> $complex {
             let (re, im) = $operation(a.into(), b.into(), c.into(), d.into());
-            Complex(re as $real, im as $real)
+            $join(re as $real, im as $real)
         }
     )*};
 }
 
 operations! {
-    __mulsc3: f32 = multiply;
-    __muldc3: f64 = multiply;
-    __divsc3: f32 = divide;
-    __divdc3: f64 = divide;
+    __mulsc3: f32 => SingleComplex = single(multiply);
+    __muldc3: f64 => Complex<f64> = Complex(multiply);
+    __divsc3: f32 => SingleComplex = single(divide);
+    __divdc3: f64 => Complex<f64> = Complex(divide);
 }

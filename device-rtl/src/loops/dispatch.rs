@@ -5,7 +5,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Counter, Schedule, Span, combined};
+use super::{Counter, Schedule, Span, combined, doacross};
 use crate::shared::{PerThread, team_local};
 use crate::team::{self, Member};
 use crate::{Location, arch, controls};
@@ -51,8 +51,12 @@ fn start(kind: u32, all: Span, chunk: u64) {
             Schedule::Runtime => runtime_schedule(),
             schedule => (schedule, chunk),
         };
+        let is_ordered = Schedule::is_ordered(kind);
+        // A lane that comes back to ask again finds its chunk by its place alone.
+        let is_dealt = arch::IS_LOCK_STEP && is_ordered && schedule != Schedule::Blocks;
+        let schedule = if is_dealt { Schedule::Cyclic } else { schedule };
         let chunk = chunk.min(all.count).max(1);
-        LOOP.set(Loop { all, chunk, schedule, is_ordered: Schedule::is_ordered(kind) });
+        LOOP.set(Loop { all, chunk, schedule, is_ordered });
         CLAIMED.set(0);
         TURN.set(all.first);
     }
@@ -60,6 +64,10 @@ fn start(kind: u32, all: Span, chunk: u64) {
 }
 
 impl Loop {
+    fn run(self, chunk: Span) -> Step {
+        Step::Run(chunk, chunk.end() == self.all.end())
+    }
+
     fn claim(self, member: Member, previous: Option<Span>) -> Span {
         let Self { all, chunk, .. } = self;
         let claim = |length| all.part(CLAIMED.atomic().fetch_add(length, Relaxed), length);
@@ -92,17 +100,52 @@ impl Loop {
     }
 }
 
-/// The thread's next chunk, which may be empty, and whether it ends the loop.
-fn next(bounds: Span) -> (Span, bool) {
+/// What a thread is to do next.
+enum Step {
+    /// A chunk, which may be empty, and whether it ends the loop.
+    Run(Span, bool),
+    /// Run no iteration, and ask again for the chunk that starts here.
+    AskAgain(u64),
+}
+
+/// In an ordered loop, lanes in lock-step go round the program's own loop until their turn comes.
+/// If they waited in here, the lane whose turn it is could not leave.
+fn next_in_lock_step(this: Loop, member: Member, previous: Option<Span>) -> Step {
+    let chunk = match previous {
+        Some(asked) if asked.count == 0 && this.schedule == Schedule::Blocks => {
+            this.all.block(member)
+        }
+        Some(asked) if asked.count == 0 => this.all.part(asked.first - this.all.first, this.chunk),
+        Some(finished) => {
+            arch::fence_block();
+            TURN.atomic().store(finished.end(), Relaxed);
+            this.claim(member, previous)
+        }
+        None => this.claim(member, None),
+    };
+    arch::sync_lanes(arch::active_lanes());
+    let must_wait = chunk.count != 0 && TURN.atomic().load(Relaxed) != chunk.first;
+    if arch::ballot(arch::LaneMask::MAX, !must_wait) == 0 {
+        arch::pause();
+    }
+    arch::fence_block();
+    if must_wait { Step::AskAgain(chunk.first) } else { this.run(chunk) }
+}
+
+fn next(bounds: Span) -> Step {
     let previous = (!IS_STARTING.mine()).then_some(bounds);
     IS_STARTING.set_mine(false);
     let member = team::worksharing_member();
     if member.count == 1 {
-        return (bounds.part(0, if previous.is_none() { bounds.count } else { 0 }), true);
+        return Step::Run(bounds.part(0, if previous.is_none() { bounds.count } else { 0 }), true);
     }
+    let Some(member) = doacross::sharing(member) else { return Step::Run(bounds.part(0, 0), true) };
 
     // The chunks of an ordered loop run one after another, so `ordered` itself need not wait.
     let this = LOOP.get();
+    if arch::IS_LOCK_STEP && this.is_ordered {
+        return next_in_lock_step(this, member, previous);
+    }
     if this.is_ordered
         && let Some(previous) = previous
     {
@@ -120,7 +163,7 @@ fn next(bounds: Span) -> (Span, bool) {
         }
         arch::fence_block();
     }
-    (chunk, chunk.end() == this.all.end())
+    this.run(chunk)
 }
 
 macro_rules! dispatch {
@@ -147,10 +190,11 @@ macro_rules! dispatch {
             last: &mut $type,
             stride: &mut $type,
         ) -> i32 {
-            let (chunk, ends_loop) = next(Span::inclusive(*first, *last));
-            if chunk.count == 0 {
-                return 0;
-            }
+            let (chunk, ends_loop) = match next(Span::inclusive(*first, *last)) {
+                Step::Run(chunk, _) if chunk.count == 0 => return 0,
+                Step::Run(chunk, ends_loop) => (chunk, ends_loop),
+                Step::AskAgain(first) => (Span { first, count: 0 }, false),
+            };
             (*first, *last) = chunk.bounds();
             *stride = 1;
             *runs_last_iteration = ends_loop.into();

@@ -4,8 +4,9 @@ use core::slice;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::memory::heap;
-use crate::shared::team_local;
-use crate::{Location, arch, team};
+use crate::shared::{PerThread, team_local};
+use crate::team::{self, Member};
+use crate::{Location, arch};
 
 /// One loop of the nest. The compiler counts it from zero, and gives its length as the upper bound.
 #[derive(Clone, Copy)]
@@ -25,6 +26,30 @@ struct Nest {
 
 team_local! {
     static NEST: Nest;
+    /// Whether the thread is in such a loop. Kept only for lanes in lock-step.
+    static IS_INSIDE: PerThread<bool>;
+}
+
+pub fn reset() {
+    note(false);
+}
+
+fn note(is_inside: bool) {
+    if arch::IS_LOCK_STEP {
+        IS_INSIDE.set_mine(is_inside);
+    }
+}
+
+/// The thread's place among those that share the loop, if it is one of them.
+///
+/// Lanes in lock-step cannot wait for each other, so there each warp's first lane runs alone.
+pub fn sharing(member: Member) -> Option<Member> {
+    if !arch::IS_LOCK_STEP || member.count == 1 || !IS_INSIDE.mine() {
+        return Some(member);
+    }
+    let warps = |threads: u32| threads.div_ceil(arch::warp_size());
+    let (index, count) = (warps(member.index), warps(member.count));
+    (arch::lane() == 0).then_some(Member { index, count })
 }
 
 /// The word and bit of an iteration. None if the loops have no such iteration, or one thread runs
@@ -52,6 +77,7 @@ unsafe fn flag(iteration: *const u64) -> Option<(&'static AtomicU32, u32)> {
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __kmpc_doacross_init(
     _: Location,
     _thread: i32,
@@ -62,6 +88,7 @@ unsafe extern "C" fn __kmpc_doacross_init(
     if member.count == 1 {
         return;
     }
+    note(true);
     if member.index == 0 {
         // SAFETY: the compiler passes that many dimensions, and the allocation has room for them
         // and for the bits.
@@ -103,6 +130,7 @@ unsafe extern "C" fn __kmpc_doacross_post(_: Location, _thread: i32, iteration: 
 extern "C" fn __kmpc_doacross_fini(_: Location, _thread: i32) {
     let member = team::worksharing_member();
     if member.count > 1 {
+        note(false);
         team::barrier();
         if member.index == 0 {
             // SAFETY: this thread allocated it, and every thread has left the loop.

@@ -1,6 +1,6 @@
 //! Static schedules, where clang's code steps through the chunks by itself.
 
-use super::{Counter, Schedule, Span, combined};
+use super::{Counter, Schedule, Span, combined, doacross};
 use crate::team::{self, Member};
 use crate::{Location, arch};
 
@@ -32,7 +32,9 @@ fn share(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
 }
 
 fn share_of_thread(all: Span, schedule: Schedule, chunk: u64) -> Share {
-    let mut member = team::worksharing_member();
+    let Some(mut member) = doacross::sharing(team::worksharing_member()) else {
+        return Share { first: all.part(all.count, 0), stride: 1, last: None };
+    };
     let Member { index, count } = member;
     if schedule == Schedule::Blocks && combined::is_running() && all.count > count.into() {
         // OpenMP leaves open which thread gets which block.

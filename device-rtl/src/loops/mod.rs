@@ -6,7 +6,7 @@
 mod callback;
 pub mod combined;
 mod dispatch;
-mod doacross;
+pub mod doacross;
 mod fixed;
 
 use crate::team::Member;

@@ -139,12 +139,14 @@ extern "C" fn aligned_alloc(alignment: usize, bytes: usize) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 extern "C" fn malloc(bytes: usize) -> *mut u8 {
     heap::allocate(bytes, ALIGNMENT)
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn free(memory: *mut u8) {
     // SAFETY: the same contract.
     unsafe { heap::release(memory) }

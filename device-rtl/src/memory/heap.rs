@@ -147,6 +147,7 @@ fn allocate_run(length: u64, alignment: u64) -> Option<u64> {
 
 /// Null if the heap has no room. `alignment` is a power of two.
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 pub fn allocate(bytes: usize, alignment: usize) -> *mut u8 {
     arch::forbid_redundant_execution();
     let size = (bytes.max(alignment) as u64).max(SMALLEST_SLOT);
@@ -193,6 +194,7 @@ pub unsafe fn capacity(memory: *mut u8) -> usize {
 /// # Safety
 /// `memory` is null or a live block, which is not used again.
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 pub unsafe fn release(memory: *mut u8) {
     arch::forbid_redundant_execution();
     if memory.is_null() {

@@ -68,12 +68,14 @@ pub unsafe fn pop(memory: *mut u8, bytes: usize) {
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 extern "C" fn __kmpc_alloc_shared(bytes: usize) -> *mut u8 {
     push(bytes)
 }
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn __kmpc_free_shared(memory: *mut u8, bytes: usize) {
     // SAFETY: the compiler frees a function's variables together, as it returns.
     unsafe { pop(memory, bytes) }

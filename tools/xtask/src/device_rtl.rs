@@ -14,28 +14,69 @@ use xshell::{Shell, cmd};
 
 use crate::layout::{self, llvm_tool};
 
-const TARGET: &str = "nvptx64-nvidia-cuda";
+pub const NVPTX: &str = "nvptx64-nvidia-cuda";
+pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
+
 /// What the linker takes, with LTO and without.
 const ARCHIVE: &str = "libompdevice.a";
-/// What clang takes into each object when there is no LTO.
-const PER_OBJECT_BITCODE: &str = "libomptarget-nvptx.bc";
 
-/// Writes the runtime under `lib_dir`, in a folder named for its target.
+/// `ferry cc` links this for `-fopenmp-target-debug`, where the compiler does not define it.
+const ASK_FOR_ASSERTIONS: &str = "@__omp_rtl_debug_kind = hidden addrspace(1) constant i32 1";
+
+struct Target {
+    triple: &'static str,
+    /// What rustc compiles for. The shipped code names no processor, and serves them all.
+    processor: &'static str,
+    /// What it calls that the driver or the math library supplies.
+    imports: &'static [&'static str],
+    /// LLVM assembly to join to rustc's, under `device-rtl`.
+    addition: Option<&'static str>,
+    optimisation: &'static str,
+    /// What clang takes into each object when there is no LTO.
+    per_object_bitcode: Option<&'static str>,
+}
+
+const TARGETS: [Target; 2] = [
+    Target {
+        triple: NVPTX,
+        processor: "sm_30",
+        imports: &["vprintf"],
+        addition: None,
+        optimisation: "-O2",
+        per_object_bitcode: Some("libomptarget-nvptx.bc"),
+    },
+    Target {
+        triple: AMDGCN,
+        processor: "gfx900",
+        imports: &["__ocml_j0_f64", "__ocml_j1_f64", "__ocml_y0_f64", "__ocml_y1_f64"],
+        addition: Some("src/arch/amdgcn/unsayable.ll"),
+        // The whole pipeline would settle which of a kernel's hidden inputs each function gets.
+        optimisation: "-passes=lto-pre-link<O2>",
+        per_object_bitcode: None,
+    },
+];
+
+/// Writes the runtime under `lib_dir`, in a folder named for each target.
 pub fn build(lib_dir: &Path) -> Result<()> {
-    build_variant(lib_dir, "shipped", &[])
+    TARGETS.iter().try_for_each(|target| build_variant(target, lib_dir, "shipped", &[]))
 }
 
 /// The same without the runtime's assertions, for the test that they change nothing.
 pub fn build_without_assertions(lib_dir: &Path) -> Result<()> {
-    build_variant(lib_dir, "unchecked", &["--no-default-features"])
+    let features = ["--no-default-features"];
+    TARGETS.iter().try_for_each(|target| build_variant(target, lib_dir, "unchecked", &features))
 }
 
 pub fn lint() -> Result<()> {
-    let shell = cargo_shell()?;
+    let shell = cargo_shell(&TARGETS[0])?;
     cmd!(shell, "cargo fmt --check").quiet().run()?;
-    cmd!(shell, "cargo clippy --quiet --release -Zbuild-std=core --target {TARGET} -- -D warnings")
-        .quiet()
-        .run()?;
+    for target in &TARGETS {
+        let (shell, triple) = (cargo_shell(target)?, target.triple);
+        cmd!(shell, "cargo clippy --quiet --release -Zbuild-std=core --target {triple}")
+            .args(["--", "-D", "warnings"])
+            .quiet()
+            .run()?;
+    }
     Ok(())
 }
 
@@ -43,25 +84,28 @@ fn target_dir() -> PathBuf {
     layout::root().join("device-rtl/target")
 }
 
-fn cargo_shell() -> Result<Shell> {
+fn cargo_shell(target: &Target) -> Result<Shell> {
     let shell = Shell::new()?;
     shell.change_dir(layout::root().join("device-rtl"));
     shell.set_var("CARGO_TARGET_DIR", target_dir());
     shell.set_var("RUSTC_BOOTSTRAP", "1");
     // A panic is a trap. MIR's jump threading could duplicate a barrier, as LLVM's could.
-    let flags =
-        ["-Zunstable-options", "-Cpanic=immediate-abort", "-Zmir-enable-passes=-JumpThreading"];
+    let processor = format!("-Ctarget-cpu={}", target.processor);
+    let mut flags =
+        vec!["-Zunstable-options", "-Cpanic=immediate-abort", "-Zmir-enable-passes=-JumpThreading"];
+    // rustc has a default for NVIDIA's alone.
+    flags.extend((target.triple == AMDGCN).then_some(&*processor));
     shell.set_var("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     Ok(shell)
 }
 
-fn build_variant(lib_dir: &Path, variant: &str, features: &[&str]) -> Result<()> {
-    let shell = cargo_shell()?;
-    let work = shell.create_dir(target_dir().join(TARGET).join(variant))?;
+fn build_variant(target: &Target, lib_dir: &Path, variant: &str, features: &[&str]) -> Result<()> {
+    let (shell, triple) = (cargo_shell(target)?, target.triple);
+    let work = shell.create_dir(target_dir().join(triple).join(variant))?;
     let from_rustc = work.join("rustc.ll");
     let mut emit = OsString::from("--emit=llvm-ir=");
     emit.push(&from_rustc);
-    cmd!(shell, "cargo rustc --quiet --locked --release -Zbuild-std=core --target {TARGET}")
+    cmd!(shell, "cargo rustc --quiet --locked --release -Zbuild-std=core --target {triple}")
         .args(features)
         .args(["--", "-Cno-prepopulate-passes"])
         .arg(emit)
@@ -69,28 +113,41 @@ fn build_variant(lib_dir: &Path, variant: &str, features: &[&str]) -> Result<()>
         .run()
         .context("cannot compile the device runtime (it needs `rustup component add rust-src`)")?;
 
-    fs::create_dir_all(lib_dir.join(TARGET))?;
-    let folder = fs::canonicalize(lib_dir.join(TARGET))?;
-    let (archive, per_object) = (folder.join(ARCHIVE), folder.join(PER_OBJECT_BITCODE));
-    let changed = modified(&from_rustc).max(modified(&std::env::current_exe()?));
-    if modified(&archive).min(modified(&per_object)) > changed {
+    fs::create_dir_all(lib_dir.join(triple))?;
+    let folder = fs::canonicalize(lib_dir.join(triple))?;
+    let archive = folder.join(ARCHIVE);
+    let addition = target.addition.map(|file| shell.current_dir().join(file));
+    let inputs = [from_rustc.clone(), std::env::current_exe()?].into_iter().chain(addition.clone());
+    if modified(&archive) > inputs.filter_map(|file| modified(&file)).max() {
         return Ok(());
     }
 
     shell.change_dir(&work);
     let [opt, assemble, ar] = ["opt", "llvm-as", "llvm-ar"].map(llvm_tool);
-    shell.write_file("prepared.ll", ir::prepare(&shell.read_file(&from_rustc)?))?;
+    let addition = addition.map_or(Ok(String::new()), fs::read_to_string)?;
+    let prepared = ir::prepare(&shell.read_file(&from_rustc)?, target.processor, &addition);
+    shell.write_file("prepared.ll", prepared)?;
     // Loops are left for the optimiser that sees their trip counts.
-    let optimised = cmd!(shell, "{opt} -O2 -disable-loop-unrolling -S prepared.ll").read()?;
-    let undefined = ir::undefined_functions(&optimised);
-    ensure!(undefined == ["vprintf"], "the device runtime calls what no GPU has: {undefined:?}");
+    let optimisation = target.optimisation;
+    let optimised =
+        cmd!(shell, "{opt} {optimisation} -disable-loop-unrolling -S prepared.ll").read()?;
+    let mut undefined = ir::undefined_functions(&optimised);
+    undefined.sort_unstable();
+    ensure!(undefined == target.imports, "the device runtime calls what no GPU has: {undefined:?}");
 
     let linkable = ir::make_linkable(&optimised);
     shell.write_file("ferry.ll", &linkable)?;
-    let for_objects = ir::keep_shared_between_objects(&ir::drop_possible_bodies(&linkable));
-    shell.write_file("per_object.ll", for_objects)?;
+    if let Some(per_object) = target.per_object_bitcode.map(|name| folder.join(name)) {
+        let for_objects = ir::keep_shared_between_objects(&ir::drop_possible_bodies(&linkable));
+        shell.write_file("per_object.ll", for_objects)?;
+        cmd!(shell, "{assemble} per_object.ll -o {per_object}").quiet().run()?;
+    }
     cmd!(shell, "{assemble} ferry.ll -o ferry.bc").quiet().run()?;
-    cmd!(shell, "{assemble} per_object.ll -o {per_object}").quiet().run()?;
+    if triple == AMDGCN {
+        let (module, file) = (ASK_FOR_ASSERTIONS, folder.join("assertions.bc"));
+        cmd!(shell, "{opt} -mtriple={triple} -o {file}").stdin(module).quiet().run()?;
+    }
+    // It comes last, since its time says that all are up to date.
     cmd!(shell, "{ar} rcsD {archive} ferry.bc").quiet().run()?;
     Ok(())
 }

@@ -163,6 +163,7 @@ fn copy_elements(to: Array, from: Array) {
 }
 
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe fn assign(to: Array, from: Array, takes_length: bool, statement: Statement) {
     arch::forbid_redundant_execution();
     let old_storage = to.header().base;

@@ -1,6 +1,8 @@
 //! The part of flang's runtime that kernels use. flang ships it for the host only.
 
 mod arrays;
+#[cfg(target_arch = "amdgpu")]
+mod bessel;
 mod numbers;
 mod print;
 mod reductions;
@@ -44,6 +46,7 @@ extern "C" fn _FortranAStopStatement(code: i32, is_error: bool, _is_quiet: bool)
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn _FortranAStopStatementText(
     text: *const u8,
     length: usize,

@@ -28,6 +28,7 @@ impl Line {
     }
 
     #[inline(never)]
+    #[unsafe(link_section = ".ferry.called")]
     fn push(&mut self, byte: u8) {
         if usize::from(self.length) == Self::CAPACITY {
             self.flush();
@@ -49,6 +50,7 @@ impl Line {
     }
 
     #[inline(never)]
+    #[unsafe(link_section = ".ferry.called")]
     fn push_integer(&mut self, value: i64) {
         if value < 0 {
             self.push(b'-');
@@ -61,6 +63,7 @@ impl Line {
 
     /// Rounds to `precision` digits, and drops trailing zeros: `2.`, `.25`, `1.5E+20`.
     #[inline(never)]
+    #[unsafe(link_section = ".ferry.called")]
     fn push_real(&mut self, value: f64, precision: u32) {
         if value.is_nan() {
             return self.push_all(b"NaN");
@@ -151,6 +154,7 @@ const DOUBLE: u32 = 15;
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 extern "C" fn _FortranAioBeginExternalListOutput(unit: i32, _: *const c_char, _: u32) -> *mut Line {
     const STANDARD_ERROR: i32 = 0;
     const STANDARD_OUTPUT: i32 = 6;
@@ -165,6 +169,7 @@ extern "C" fn _FortranAioBeginExternalListOutput(unit: i32, _: *const c_char, _:
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn _FortranAioEndIoStatement(line: *mut Line) -> i32 {
     // SAFETY: the statement began with this line, and its items have freed what they allocated.
     unsafe {
@@ -211,6 +216,7 @@ unsafe extern "C" fn _FortranAioOutputAscii(
 
 #[unsafe(no_mangle)]
 #[inline(never)]
+#[unsafe(link_section = ".ferry.called")]
 unsafe extern "C" fn _FortranAioOutputDescriptor(line: &mut Line, array: Array) -> bool {
     for element in (0..array.count()).map(|index| array.element(index)) {
         // SAFETY: the code, one of `ISO_Fortran_binding.h`'s, gives the element's type.

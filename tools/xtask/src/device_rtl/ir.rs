@@ -7,7 +7,8 @@
 //! | `.ferry.team` | a variable in team-shared memory; the launch's dynamic memory if it is empty |
 //! | `.ferry.host` | a variable that the host can find by name |
 //! | `.ferry.private` | a local variable that keeps its name |
-//! | `.ferry.redundant` | a function that all threads may run in a sequential part |
+//! | `.ferry.called` | a function that is not inlined. For AMD, rustc drops `#[inline(never)]` |
+//! | `.ferry.redundant` | the same, and all threads may run it in a sequential part |
 
 use regex::{Captures, Regex};
 
@@ -31,11 +32,17 @@ fn rewrite(ir: &str, pattern: &str, replacement: impl regex::Replacer) -> String
 }
 
 fn move_to_team_memory(ir: &str) -> String {
-    let definition = r#"(@\w+) = global (.+) \w+, section ".ferry.team", (align \d+)"#;
+    let definition =
+        r#"(@\w+) = (?:addrspace\(1\) )?global (.+) \w+, section ".ferry.team", (align \d+)"#;
     let names: Vec<&str> =
         lines(definition).captures_iter(ir).map(|variable| variable.extract::<3>().1[0]).collect();
-    let uses = Regex::new(&format!(r"([ (])({})\b", names.join("|"))).expect("names are words");
-    let ir = uses.replace_all(ir, "${1}addrspacecast (ptr addrspace(3) $2 to ptr)");
+    // For AMD, rustc has put each in global memory, and casts its address at every use.
+    let uses = format!(r"addrspace\(1\) ({0})\b|([ (])({0})\b", names.join("|"));
+    let uses = Regex::new(&uses).expect("names are words");
+    let ir = uses.replace_all(ir, |found: &Captures| match found.get(1) {
+        Some(name) => format!("addrspace(3) {}", name.as_str()),
+        None => format!("{}addrspacecast (ptr addrspace(3) {} to ptr)", &found[2], &found[3]),
+    });
     rewrite(&ir, definition, |variable: &Captures| match variable.extract().1 {
         [name, "<{}>", align] => format!("{name} = external addrspace(3) global [0 x i8], {align}"),
         [name, layout, align] => format!("{name} = addrspace(3) global {layout} undef, {align}"),
@@ -47,23 +54,21 @@ fn move_to_team_memory(ir: &str) -> String {
 /// Without the first, LLVM may move a call that reaches a barrier into a branch. Without the second
 /// it takes two calls of `omp_get_level` in one function for the same, though a region lies between.
 fn mark_functions(ir: &str) -> String {
-    let never_inlined: Vec<&str> = lines(r"attributes (#\d+) = .*\bnoinline\b.*")
-        .captures_iter(ir)
-        .map(|group| group.extract::<1>().1[0])
-        .collect();
     rewrite(ir, r"(define .*) (#\d+)(.* \{)", |function: &Captures| {
         let [signature, group, rest] = function.extract().1;
-        let inlining = if never_inlined.contains(&group) { "" } else { " alwaysinline" };
-        format!("{signature} convergent{inlining} {group}{rest}")
+        let inlining =
+            if rest.contains(r#" section ".ferry."#) { "noinline" } else { "alwaysinline" };
+        let rest = rest.replace(r#" section ".ferry.called""#, "");
+        format!("{signature} convergent {inlining} {group}{rest}")
     })
 }
 
-/// Makes rustc's unoptimised IR safe to optimise.
-pub fn prepare(ir: &str) -> String {
+/// Makes rustc's unoptimised IR safe to optimise. `addition` defines its `@ferry.` functions.
+pub fn prepare(ir: &str, processor: &str, addition: &str) -> String {
     let code = move_to_team_memory(ir);
     // One runtime serves every GPU of the target.
-    let code = code.replace(r#" "target-cpu"="sm_30""#, "");
-    let code = mark_functions(&code);
+    let code = code.replace(&format!(r#" "target-cpu"="{processor}""#), "");
+    let code = rewrite(&mark_functions(&code), r"declare [^@]*@ferry\..*", "") + addition;
     // rustc exports what a generic function calls, for other crates.
     let code = rewrite(&code, r"define (?:internal |hidden )?([^@]*@_R.*)", "define internal $1");
     // A call through a pointer has no callee to take `convergent` from.
