@@ -59,7 +59,7 @@ def run_script(
     """Gives the output if a line fails."""
     # Each line stands in braces, since `set -e` alone lets the left of an `&&` fail.
     commands = [line.partition(") ")[2] if line.startswith("%dbg") else line for line in lines]
-    script = "".join(f"{{ {command}\n}} || exit\n" for command in commands)
+    script = "".join(f"{{ {command.strip() or ':'}\n}} || exit\n" for command in commands)
     with subprocess.Popen(
         ["bash", "-xo", "pipefail", "-c", script],
         cwd=folder,
@@ -77,6 +77,12 @@ def run_script(
                 os.killpg(shell.pid, signal.SIGKILL)
             return f"{shell.communicate()[0]}\nStopped after {seconds} seconds."
     return None if shell.returncode == 0 else f"{output}\nExit status {shell.returncode}."
+
+
+def instruction_set(target: str) -> str:
+    if target == "host":
+        return target
+    return "amdgcn" if target.startswith(("gfx", "sim-amdgpu")) else "nvptx"
 
 
 def features(device: str) -> set[str]:
@@ -110,34 +116,41 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
     lib, cuda = shlex.quote(str(STAGE / "lib")), shlex.quote(str(DOWNLOADS / "cuda"))
     clang19 = f"{shlex.quote(str(DOWNLOADS / 'llvm-19/clang'))} -fopenmp"
     nvptx = f"clang -O1 --target=nvptx64-nvidia-cuda -march={target} --cuda-path={cuda} -nostdlib"
+    amdgcn = "clang -O1 --target=amdgcn-amd-amdhsa -nogpulib -nostdlib -fvisibility=protected"
     bare_images = {
         "host": "clang -O1 -fPIC -shared",
         "cuda": nvptx,
+        "amdgpu": f"{amdgcn} -mcode-object-version=5 -mcpu={target.split(',')[0]}",
         "sim": "clang -O1 --target=nvptx64-nvidia-cuda -nogpulib -c -emit-llvm",
+        "sim-amdgpu": f"{amdgcn} -mcpu=gfx90a -c -emit-llvm",
+        "sim-amdgpu32": f"{amdgcn} -mcpu=gfx1100 -c -emit-llvm",
     }
     offload = {
         "host": f"-fopenmp-targets=x86_64-pc-linux-gnu -nogpulib -Wl,-rpath-link,{lib}",
         "cuda": f"--offload-arch={target} --cuda-path={cuda}",
     }
     return {
-        "%bare_image": bare_images.get(device, ""),
+        "%bare_image": bare_images.get(target) or bare_images[device],
         "%clang19": f"{clang19} {offload.get(device)} -I{lib}/../include",
     }
 
 
 def configure(config: Any, parameters: dict[str, str]) -> None:
     device, target = parameters["device"], parameters["target"]
-    config.name = device
+    config.name = parameters["kind"]
     config.suffixes = [".c", ".cpp", ".f90", ".test"]
     config.excludes = ["Inputs"]
     config.test_source_root = str(ROOT / "test")
-    config.test_exec_root = str(BUILD / "test" / device)
+    config.test_exec_root = str(BUILD / "test" / config.name)
     config.test_format = TwoPhaseTest(parameters["phases"].split(","))
-    config.available_features = set(parameters["features"].split(",")) | {target}
+    config.available_features = set(parameters["features"].split(","))
+    config.available_features |= {target, instruction_set(target)}
     if cublas() or parameters["phases"] == "build":
         config.available_features.add("cublas")
 
     kept = ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "HOME"]
+    kept += ["ROCM_PATH", "HIP_DEVICE_LIB_PATH", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"]
+    kept += ["HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK"]
     kept += ["FERRY_LLVM_BIN", "FERRY_SIM_SEED", "CARGO_HOME", "RUSTUP_HOME"]
     config.environment.update({name: os.environ[name] for name in kept if name in os.environ})
     libraries = [str(STAGE / "lib"), str(CARRIED), os.environ.get("LD_LIBRARY_PATH", "")]
@@ -160,6 +173,7 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
         "%ferry": ferry,
         "%device": device,
         "%for": target,
+        "%isa": instruction_set(target),
         "%root": quoted(ROOT),
         "%lib": quoted(STAGE / "lib"),
         "%llvm19": quoted(DOWNLOADS / "llvm-19"),

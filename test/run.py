@@ -25,15 +25,17 @@ from harness import BUILD, CARRIED, ROOT, STAGE  # noqa: E402
 WITNESS = "runtime/runs_on_this_build.c"
 MANIFEST = CARRIED / "manifest.json"
 LIT_HOME = Path(lit.__file__).parent
+# This kind needs no card: it compiles and links for these, and runs nothing.
+CODE_OBJECTS, AMD_ARCHITECTURES = "amdgpu-link", "gfx906,gfx90a,gfx942,gfx1100"
 
 
-def run_lit(device: str, parameters: dict[str, str], options: Any) -> list[dict[str, Any]]:
-    report = BUILD / "test" / f"{device}.json"
+def run_lit(kind: str, parameters: dict[str, str], options: Any) -> list[dict[str, Any]]:
+    report = BUILD / "test" / f"{kind}.json"
     report.parent.mkdir(parents=True, exist_ok=True)
     report.unlink(missing_ok=True)
     command = [sys.executable, "-Bc", "import lit.main; lit.main.main()", str(HERE), "--verbose"]
     command += ["--succinct", "--no-progress-bar", "--output", str(report), f"-j{options.jobs}"]
-    command += [f"-D{name}={value}" for name, value in {"device": device, **parameters}.items()]
+    command += [f"-D{name}={value}" for name, value in {"kind": kind, **parameters}.items()]
     command += ["--filter", "|".join([WITNESS, *options.patterns] if options.patterns else ["."])]
     subprocess.run(command, env={**os.environ, "PYTHONPATH": str(LIT_HOME.parent)}, check=False)
     tests: list[dict[str, Any]] = json.loads(report.read_text())["tests"]
@@ -60,31 +62,39 @@ def summarise(device: str, tests: list[dict[str, Any]]) -> Counter[str]:
     return counts
 
 
-def machine() -> tuple[dict[str, str], dict[str, str]]:
-    """The target for each kind of device that is here, and the reason for each that is not."""
+def machine() -> tuple[dict[str, dict[str, str]], dict[str, str]]:
+    """The first device of each kind that is here, and the reason for each kind that is not."""
     libraries = [str(CARRIED), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
     environment = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(libraries)}
     command = [str(STAGE / "bin/ferry"), "devices", "--json"]
     listed = json.loads(subprocess.check_output(command, env=environment))
-    targets = {device["kind"]: device["target"] for device in reversed(listed["devices"])}
-    return targets, {missing["kind"]: missing["reason"] for missing in listed["unavailable"]}
+    devices: dict[str, dict[str, str]] = {}
+    for device in listed["devices"]:
+        devices.setdefault(device["target" if device["kind"] == "sim" else "kind"], device)
+    return devices, {missing["kind"]: missing["reason"] for missing in listed["unavailable"]}
 
 
 def parameters_for(device: str, target: str, phases: str) -> dict[str, str]:
-    return {"target": target, "phases": phases, "features": ",".join(harness.features(device))}
+    features = ",".join(harness.features(device))
+    return {"device": device, "target": target, "phases": phases, "features": features}
 
 
 def run_here(options: Any) -> bool:
-    targets, missing = machine()
+    devices, missing = machine()
     if MANIFEST.exists():
         plans = {"cuda": {**json.loads(MANIFEST.read_text()), "phases": "run"}}
         # A bitcode image is compiled where it runs.
         absent = {"llc"} - harness.features("cuda")
         plans["cuda"]["features"] = ",".join(set(plans["cuda"]["features"].split(",")) - absent)
     else:
-        plans = {kind: parameters_for(kind, targets[kind], "build,run") for kind in targets}
+        plans = {
+            kind: parameters_for(device["kind"], device["target"], "build,run")
+            for kind, device in devices.items()
+        }
+        plans[CODE_OBJECTS] = parameters_for("amdgpu", AMD_ARCHITECTURES, "build")
     wanted = options.on.split(",") if options.on else list(plans)
-    results = {kind: run_lit(kind, plans[kind], options) for kind in wanted if kind in targets}
+    possible = [kind for kind in wanted if kind in plans and kind not in missing]
+    results = {kind: run_lit(kind, plans[kind], options) for kind in possible}
 
     total: Counter[str] = Counter()
     for kind, tests in results.items():

@@ -3,7 +3,7 @@
 use ferry_plugin_api::{Target, TargetId};
 use object::elf::{EM_AARCH64, EM_X86_64};
 
-use super::{Architecture, Code};
+use super::{Architecture, Code, Gpu};
 
 const NATIVE_MACHINE: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 
@@ -30,7 +30,26 @@ impl Code {
                 let features = [built.sramecc, built.xnack].iter().flatten().count();
                 Some((1 + u8::from(built.processor == gpu.processor), features as u32))
             }
-            (Self::Bitcode { .. }, Target::Nvptx { .. } | Target::SimulatedNvptx) => Some((0, 0)),
+            (Self::Bitcode { gpu, .. }, _) => gpu.rank_on(target).map(|rank| (0, rank)),
+            _ => None,
+        }
+    }
+}
+
+impl Gpu {
+    fn rank_on(self, target: Target) -> Option<u32> {
+        const MIDDLE: u32 = u32::MAX / 2;
+        match (self, target) {
+            (Self::Nvidia(built), Target::Nvptx { capability }) if built.precedes(capability) => {
+                Some(MIDDLE.saturating_add(built.capability))
+            }
+            // It compiles for an older GPU too unless it uses what is new. The oldest is likeliest.
+            (Self::Nvidia(built), Target::Nvptx { .. } | Target::SimulatedNvptx) => {
+                Some(MIDDLE.saturating_sub(built.capability))
+            }
+            (Self::Amd(built), Target::SimulatedAmdgpu { lanes }) if built.lanes() == lanes => {
+                Some(0)
+            }
             _ => None,
         }
     }
@@ -69,13 +88,15 @@ fn rebuild_advice(target: Target) -> String {
     let flag = match target {
         Target::Cpu => format!("-fopenmp-targets={}-pc-linux-gnu", std::env::consts::ARCH),
         Target::Nvptx { .. } | Target::Amdgpu(_) => format!("--offload-arch={name}"),
-        Target::SimulatedNvptx => "-fopenmp-target-jit".into(),
+        Target::SimulatedNvptx | Target::SimulatedAmdgpu { .. } => "-fopenmp-target-jit".into(),
     };
     format!("Rebuild it with `ferry cc --for {name}`, or with clang's {flag}.")
 }
 
 #[cfg(test)]
 mod tests {
+    use ferry_plugin_api::TargetId;
+
     use super::*;
 
     fn sm(capability: u32) -> Architecture {
@@ -112,6 +133,16 @@ mod tests {
         let gpus = ["gfx906:sramecc+:xnack-", "gfx906", "gfx900:xnack-", "gfx90a:xnack-"];
         let chosen = gpus.map(|id| best_for(codes.iter(), Target::Amdgpu(id.parse().unwrap())));
         assert_eq!(chosen, [Some(1), Some(2), Some(3), None]);
+    }
+
+    #[test]
+    fn bitcode_is_chosen_by_its_architecture_and_not_its_place() {
+        let amd = |name: &str| Gpu::Amd(name.parse::<TargetId>().unwrap().processor);
+        let nvidia = |capability| Gpu::Nvidia(sm(capability));
+        let codes = [nvidia(80), amd("gfx1100"), nvidia(75), amd("gfx90a"), nvidia(90)]
+            .map(|gpu| Code::Bitcode { gpu, for_gpu: true, for_simulator: false });
+        assert_eq!([70, 75, 86, 120].map(|c| best(&codes, c)), [2, 2, 0, 4].map(Some));
+        assert_eq!(Target::SIMULATED.map(|it| best_for(codes.iter(), it)), [2, 3, 1].map(Some));
     }
 
     #[test]

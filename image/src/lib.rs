@@ -10,7 +10,7 @@ mod fit;
 
 use std::fmt;
 
-use ferry_plugin_api::{ImageFormat, TargetId};
+use ferry_plugin_api::{ImageFormat, Processor, TargetId};
 use object::elf::{ELFMAG, EM_AARCH64, EM_AMDGPU, EM_X86_64};
 use object::read::elf::FileHeader;
 
@@ -31,8 +31,9 @@ pub enum Code {
     },
     Cubin(Architecture),
     Ptx(Architecture),
-    /// Any GPU can run it, and so can the simulator. The fields say which it was built for.
+    /// Its kind of GPU can run it, and so can the simulator. The flags say which it was built for.
     Bitcode {
+        gpu: Gpu,
         for_gpu: bool,
         for_simulator: bool,
     },
@@ -46,6 +47,21 @@ pub struct Architecture {
     pub capability: u32,
     /// As `sm_90a`: it uses features that no other architecture has.
     pub exact: bool,
+}
+
+impl Architecture {
+    fn parse(name: &str) -> Option<Self> {
+        let number = name.strip_prefix("sm_")?;
+        let capability = number.trim_end_matches(['a', 'f']).parse().ok()?;
+        Some(Self { capability, exact: number.ends_with('a') })
+    }
+}
+
+/// The GPU that the compiler had in mind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gpu {
+    Nvidia(Architecture),
+    Amd(Processor),
 }
 
 impl Code {
@@ -92,9 +108,7 @@ fn ptx_target(bytes: &[u8]) -> Option<Architecture> {
     let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
     let directive = lines.filter(|line| line.starts_with(b".")).nth(1)?;
     let name = str::from_utf8(directive).ok()?.strip_prefix(".target")?.split(',').next()?.trim();
-    let number = name.strip_prefix("sm_")?;
-    let capability = number.trim_end_matches(['a', 'f']).parse().ok()?;
-    Some(Architecture { capability, exact: number.ends_with('a') })
+    Architecture::parse(name)
 }
 
 /// The bytes at `offset`, if there are that many.
@@ -127,6 +141,10 @@ impl fmt::Display for Code {
             Self::SharedObject { machine } => write!(f, "ELF machine {machine}"),
             Self::Cubin(architecture) => architecture.fmt(f),
             Self::Ptx(architecture) => write!(f, "{architecture} (PTX)"),
+            Self::Bitcode { gpu: Gpu::Amd(_), for_gpu: false, .. } => {
+                f.write_str("the simulator of AMD's GPUs")
+            }
+            Self::Bitcode { gpu: Gpu::Amd(name), .. } => write!(f, "{name} (LLVM bitcode)"),
             Self::Bitcode { for_gpu: false, .. } => f.write_str("the simulator"),
             Self::Bitcode { .. } => f.write_str("a GPU (LLVM bitcode)"),
             Self::AmdCodeObject(target) => target.fmt(f),

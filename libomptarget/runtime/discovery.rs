@@ -182,7 +182,7 @@ pub fn why_no_device() -> Vec<String> {
             Err(cause) => notes.push(format!("{cause}.")),
         }
     }
-    if libraries.iter().all(|library| library.fits(Target::SimulatedNvptx)) {
+    if libraries.iter().all(|library| Target::SIMULATED.iter().any(|&it| library.fits(it))) {
         notes.push("`ferry run --on sim` runs it on the simulator.".into());
     }
     notes

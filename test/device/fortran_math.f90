@@ -1,8 +1,8 @@
 ! Fortran's numerical functions give on a GPU what they give on the host.
 !
 ! REQUIRES: gpu
-! BUILD: %fc -O0 %s -o %t.O0
-! BUILD: %fc -O3 %s -o %t.O3
+! BUILD: %fc -cpp -D%isa -O0 %s -o %t.O0
+! BUILD: %fc -cpp -D%isa -O3 %s -o %t.O3
 ! RUN: %t.O0
 ! RUN: %t.O3
 
@@ -39,7 +39,12 @@ contains
     r(5) = x**x
     r(6) = (-2 - 0 * x)**n
     r(7) = (0 * x)**(n - 3)
+#ifdef amdgcn
+    ! There flang 22 rejects a file that has exponents of both kinds.
+    r(8) = x**(-n)
+#else
     r(8) = x**int(-n, 8)
+#endif
     r(9) = n**n
     r(10) = sqrt(x) + hypot(x, 2d0)
     r(11) = asin(x) + 2 * acos(x)

@@ -11,6 +11,13 @@
 
 enum { THREADS = 70 };
 
+// The nearest thread that thread 0 can wait for. AMD's lanes run in lock-step.
+#ifdef __AMDGCN__
+enum { NEIGHBOUR = 64 };
+#else
+enum { NEIGHBOUR = 1 };
+#endif
+
 static void exclusion(void) {
   int threads = 0, critical = 0, named = 0, locked = 0, tested = 0, nested = 0;
 #pragma omp target thread_limit(VARIABLE(THREADS))                                                 \
@@ -78,13 +85,13 @@ static void atomics_and_flush(void) {
   EXPECT(smallest, 0.5);
   EXPECT(winners, 1);
 
-#pragma omp target parallel num_threads(2) map(data, flag, received)
-  if (omp_get_thread_num() == 1) {
+#pragma omp target parallel num_threads(THREADS) map(data, flag, received)
+  if (omp_get_thread_num() == NEIGHBOUR) {
     data = 42;
 #pragma omp flush
 #pragma omp atomic write
     flag = 1;
-  } else {
+  } else if (omp_get_thread_num() == 0) {
     for (int is_ready = 0; !is_ready;) {
 #pragma omp atomic read
       is_ready = flag;

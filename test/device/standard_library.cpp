@@ -92,7 +92,7 @@ int square(int x) { return x * x; }
 
 // clang 22 leaves it to the program to translate a host's pointer.
 using Function = int (*)(int);
-#ifdef __NVPTX__
+#if defined(__NVPTX__) || defined(__AMDGCN__)
 extern "C" Function __llvm_omp_indirect_call_lookup(Function);
 #else
 static Function __llvm_omp_indirect_call_lookup(Function function) { return function; }

@@ -31,5 +31,6 @@ int main(int argc, char **argv) {
   printf("device %s\n", omp_get_uid_from_device(omp_get_default_device()));
   // host: device HOST-0
   // cuda: device GPU-
+  // amdgpu: device GPU-
   // sim: device SIM
 }

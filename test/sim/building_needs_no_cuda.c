@@ -1,6 +1,6 @@
 // Only the math library is NVIDIA's. The installation here is Ferry's without its copy of CUDA.
 //
-// REQUIRES: sim
+// REQUIRES: sim, nvptx
 // UNSUPPORTED: system-cuda
 // BUILD: rm -rf %t.tree && mkdir -p %t.tree/bin && cp %ferry %t.tree/bin && ln -s %lib %t.tree
 // BUILD: env -u CUDA_HOME -u CUDA_PATH %t.tree/bin/ferry cc --for sim -O2 %s -o %t

@@ -2,10 +2,10 @@
 //
 // REQUIRES: sim
 // BUILD: %cc -O1 -g %s -o %t
-// RUN: not %t barrier 2>&1 | FileCheck %s --check-prefix=BARRIER
+// RUN: %if nvptx %{ not %t barrier 2>&1 | FileCheck %s --check-prefix=BARRIER %}
 // RUN: not %t early 2>&1 | FileCheck %s --check-prefix=EARLY
-// RUN: not %t warp 2>&1 | FileCheck %s --check-prefix=WARP
-// RUN: env FERRY_SIM_PATIENCE=100ms not %t locks 2>&1 | FileCheck %s --check-prefix=LOCKS
+// RUN: %if nvptx %{ not %t warp 2>&1 | FileCheck %s --check-prefix=WARP %}
+// RUN: env FERRY_SIM_PATIENCE=100ms not %t locks 2>&1 | FileCheck %s --check-prefixes=LOCKS,%isa
 // RUN: env -u FERRY_SIM_SEED FERRY_SIM_PATIENCE=100ms not %t plain 2>&1 | FileCheck %s --check-prefix=PLAIN
 // RUN: env FERRY_SIM_PATIENCE=100ms not %t unoptimised 2>&1 | FileCheck %s --check-prefix=UNOPTIMISED
 // RUN: env FERRY_SIM_PATIENCE=100ms not %t grid 2>&1 | FileCheck %s --check-prefix=GRID
@@ -42,13 +42,13 @@ static void different_barriers(void) {
 
 // EARLY: is in a deadlock: only some threads reach a barrier
 static void barrier_in_a_branch(void) {
-#pragma omp target parallel num_threads(64)
-  if (omp_get_thread_num() < 32) {
-    // EARLY: team 0, threads 0-31: waiting at a barrier
+#pragma omp target parallel num_threads(128)
+  if (omp_get_thread_num() < 64) {
+    // EARLY: team 0, threads 0-63: waiting at a barrier
     // EARLY: deadlocks_are_reported.c:[[@LINE+1]]
 #pragma omp barrier
   }
-  // EARLY: team 0, threads 32-63: left the kernel
+  // EARLY: team 0, threads 64-127: left the kernel
 }
 
 // WARP: is in a deadlock
@@ -76,9 +76,10 @@ static void locks_in_opposite_orders(void) {
     omp_init_lock(&locks[own]);
     omp_set_lock(&locks[own]);
 #pragma omp barrier
-    // LOCKS: team 0, thread 0: spinning on 0x
-    // LOCKS: deadlocks_are_reported.c:[[@LINE+3]]
-    // LOCKS: team 0, thread 1: spinning on 0x
+    // nvptx: team 0, thread 0: spinning on 0x
+    // nvptx: deadlocks_are_reported.c:[[@LINE+4]]
+    // nvptx: team 0, thread 1: spinning on 0x
+    // amdgcn: team 0, threads 0-1: spinning on 0x
     // LOCKS: deadlocks_are_reported.c:[[@LINE+1]]
     omp_set_lock(&locks[1 - own]);
   }

@@ -48,7 +48,7 @@ static void round_to_16_bits(void) {
 #pragma omp target map(x)
   {
     x[0] = (_Float16)x[0];
-#ifdef __NVPTX__
+#if defined(__NVPTX__) || defined(__AMDGCN__)
     for (int i = 1; i < 5; i++)
       x[i] = i < 3 ? (__bf16)(float)x[i] : (__bf16)x[i];
 #endif

@@ -8,18 +8,25 @@
 #include <omp.h>
 #include <stdio.h>
 
-enum { TEAMS = 6, THREADS = 64 };
+enum { TEAMS = 6, THREADS = 128 };
+
+// So many threads run in lock-step, and cannot wait for each other.
+#ifdef __AMDGCN__
+enum { TOGETHER = 64 };
+#else
+enum { TOGETHER = 1 };
+#endif
 
 int main(void) {
   // The last thread of the last team goes first.
   int turn = TEAMS * THREADS - 1;
 #pragma omp target teams num_teams(TEAMS) thread_limit(THREADS) map(turn)
 #pragma omp parallel
-  {
+  if ((omp_get_thread_num() + 1) % TOGETHER == 0) {
     int own = omp_get_team_num() * THREADS + omp_get_thread_num();
     while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) != own) {
     }
-    __atomic_store_n(&turn, own - 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&turn, own - TOGETHER, __ATOMIC_RELEASE);
   }
   // CHECK: relay ended at -1
   printf("relay ended at %d\n", turn);
@@ -34,11 +41,12 @@ int main(void) {
       state = state * 69069 + 2;
     __atomic_store_n(&answer, state, __ATOMIC_RELAXED);
   } else {
-    while (__atomic_load_n(&answer, __ATOMIC_RELAXED) == 0) {
+    while (omp_get_thread_num() < THREADS - TOGETHER &&
+           __atomic_load_n(&answer, __ATOMIC_RELAXED) == 0) {
     }
 #pragma omp atomic
     woken++;
   }
-  // CHECK: woken 63
+  // CHECK: woken 127
   printf("woken %d\n", woken);
 }

@@ -1,7 +1,7 @@
 // Shuffles, votes and barriers, against what the PTX ISA says of them. It runs on real GPUs too,
 // which keeps the simulator true to them.
 //
-// REQUIRES: gpu
+// REQUIRES: nvptx
 // BUILD: %cc -O2 %s -o %t
 // RUN: %t | FileCheck %s
 // RUN: env FERRY_SIM_SEED=1 %t | FileCheck %s

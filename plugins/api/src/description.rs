@@ -16,6 +16,18 @@ pub enum Target {
     Amdgpu(TargetId),
     /// The simulator, which runs bitcode for NVIDIA GPUs.
     SimulatedNvptx,
+    /// The simulator, which runs bitcode for the AMD GPUs that have this many lanes.
+    SimulatedAmdgpu {
+        lanes: u32,
+    },
+}
+
+impl Target {
+    pub const SIMULATED: [Self; 3] = [
+        Self::SimulatedNvptx,
+        Self::SimulatedAmdgpu { lanes: 64 },
+        Self::SimulatedAmdgpu { lanes: 32 },
+    ];
 }
 
 /// The name that `ferry cc --for` takes.
@@ -26,6 +38,8 @@ impl fmt::Display for Target {
             Self::Nvptx { capability } => write!(f, "sm_{capability}"),
             Self::Amdgpu(id) => id.fmt(f),
             Self::SimulatedNvptx => f.write_str("sim"),
+            Self::SimulatedAmdgpu { lanes: 64 } => f.write_str("sim-amdgpu"),
+            Self::SimulatedAmdgpu { lanes } => write!(f, "sim-amdgpu{lanes}"),
         }
     }
 }

@@ -35,6 +35,14 @@ impl Processor {
         Some(Self::Generic { major, minor })
     }
 
+    /// How many lanes a wavefront has, unless the compiler is told otherwise.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Self::Exact(..0x1000) | Self::Generic { major: ..10, .. } => 64,
+            _ => 32,
+        }
+    }
+
     fn parse(name: &str) -> Option<Self> {
         let name = name.strip_prefix("gfx")?;
         let Some(family) = name.strip_suffix("-generic") else {

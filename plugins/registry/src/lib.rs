@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ferry_image::Code;
+use ferry_image::{Code, Gpu};
 use ferry_plugin_api::{Plugin, Result, Target};
 
 pub use ferry_plugin_host::DEVICE_COUNT as HOST_DEVICE_COUNT;
@@ -34,7 +34,12 @@ impl PluginKind {
     pub fn may_run(self, code: &Code) -> bool {
         match self {
             Self::Cuda => {
-                matches!(code, Code::Cubin(_) | Code::Ptx(_) | Code::Bitcode { for_gpu: true, .. })
+                matches!(
+                    code,
+                    Code::Cubin(_)
+                        | Code::Ptx(_)
+                        | Code::Bitcode { gpu: Gpu::Nvidia(_), for_gpu: true, .. }
+                )
             }
             Self::Amdgpu => matches!(code, Code::AmdCodeObject(_)),
             Self::Sim => matches!(code, Code::Bitcode { for_simulator: true, .. }),

@@ -27,6 +27,38 @@ pub struct Context {
     pub yielder: Cell<*const ()>,
     /// The memory that each instruction last used, by [`Access::slot`]. It mostly uses it again.
     pub recent: [Cell<Span>; RECENT_SLOTS],
+    pub amd: AmdLaunch,
+}
+
+/// The two records in which a kernel on an AMD GPU reads the shape of its launch.
+#[repr(C, align(8))]
+pub struct AmdLaunch {
+    /// An `hsa_kernel_dispatch_packet_t`.
+    pub packet: [u8; 64],
+    /// The hidden arguments of code objects from version 5 on.
+    pub hidden: [u8; 256],
+}
+
+impl AmdLaunch {
+    pub fn new(teams: [u32; 3], threads: [u32; 3], dynamic_shared_bytes: u32) -> Self {
+        let (mut packet, mut hidden) = ([0; _], [0; _]);
+        let put = |record: &mut [u8], offset: usize, bytes: &[u8]| {
+            record[offset..][..bytes.len()].copy_from_slice(bytes);
+        };
+        for axis in 0..3 {
+            let team_size = (threads[axis] as u16).to_le_bytes();
+            put(&mut packet, 4 + 2 * axis, &team_size);
+            put(&mut packet, 12 + 4 * axis, &teams[axis].wrapping_mul(threads[axis]).to_le_bytes());
+            put(&mut hidden, 4 * axis, &teams[axis].to_le_bytes());
+            put(&mut hidden, 12 + 2 * axis, &team_size);
+        }
+        put(&mut hidden, 120, &dynamic_shared_bytes.to_le_bytes());
+        Self { packet, hidden }
+    }
+
+    pub fn span(&self) -> Span {
+        Span { start: std::ptr::from_ref(self) as u64, bytes: size_of::<Self>() as u64 }
+    }
 }
 
 pub const RECENT_SLOTS: usize = 512;
@@ -88,6 +120,8 @@ pub enum Service {
     Barrier,
     /// As [`Service::Barrier`], but waits only for its own warp.
     Arrive,
+    /// (place in the code). Waits until no lane of a warp in lock-step is at an earlier one.
+    Converge,
     /// (site). Gives the lanes that are there together.
     ActiveLanes,
     /// (lanes, value, source lane). Gives the source's value.
@@ -112,6 +146,11 @@ pub enum Service {
     /// (address)
     Free,
     Exit,
+    /// Ends every lane of the warp.
+    EndWarp,
+    /// (place in the code) of a call in which lanes may converge, before it and after it.
+    Enter,
+    Leave,
     /// (expression, file, line, function)
     AssertionFailed,
     Trap,

@@ -8,6 +8,8 @@ pub struct Architecture {
     pub target: Target,
     /// At most 64.
     pub warp_size: u32,
+    /// If its lanes run in lock-step, which intrinsics depend on the lanes that are there.
+    pub lock_step: Option<fn(name: &str) -> bool>,
     /// How the target triple of its bitcode starts.
     pub triple: &'static str,
     /// Arguments for `opt`, which does first what the GPU's back end would have done.

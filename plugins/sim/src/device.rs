@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ferry_plugin_api::{
     Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Image,
     ImageFormat, JitOptions, Kernel, MemoryKind, Module, NativeHandles, Queue, Result,
-    SimulationOptions,
+    SimulationOptions, Target,
 };
 
 use crate::abi::Span;
@@ -36,7 +36,11 @@ pub fn describe(architecture: &Architecture) -> DeviceInfo {
         capabilities: Capabilities {
             warp_size: architecture.warp_size,
             max_threads_per_team: MAX_THREADS_PER_TEAM,
-            max_teams: i32::MAX as u32,
+            max_teams: match architecture.target {
+                // Its grids are counted in threads.
+                Target::SimulatedAmdgpu { .. } => u32::MAX / MAX_THREADS_PER_TEAM,
+                _ => i32::MAX as u32,
+            },
             multiprocessors: MULTIPROCESSORS,
             max_threads_per_multiprocessor: THREADS_PER_MULTIPROCESSOR,
             clock_frequency: 1_000_000_000,

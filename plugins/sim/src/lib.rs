@@ -8,9 +8,10 @@
 //! - A team stays on one OS thread, so team-shared variables are thread-local ones.
 //! - What the image would do wrong is caught by checks compiled into it. No signal handler is
 //!   installed, so the program's own, and a debugger, are undisturbed.
-//! - All that is particular to one kind of GPU is an `Architecture`, and `nvptx` has NVIDIA's.
+//! - All that is particular to one kind of GPU is an `Architecture`: `nvptx` or `amdgcn`.
 
 mod abi;
+mod amdgcn;
 mod architecture;
 mod device;
 mod memory;
@@ -24,24 +25,23 @@ use ferry_plugin_api::{Device, DeviceInfo, DeviceOptions, Plugin, Result};
 
 use crate::architecture::Architecture;
 
-/// A simulated NVIDIA GPU.
+const ARCHITECTURES: [&Architecture; 3] =
+    [&nvptx::ARCHITECTURE, &amdgcn::WITH_64_LANES, &amdgcn::WITH_32_LANES];
+
+/// A simulated GPU of each kind, in the order of [`ferry_plugin_api::Target::SIMULATED`].
 pub fn start() -> Result<Box<dyn Plugin>> {
     retarget::processor()?;
-    let architecture = &nvptx::ARCHITECTURE;
-    Ok(Box::new(Simulator { architecture, devices: [device::describe(architecture)] }))
+    Ok(Box::new(Simulator(ARCHITECTURES.map(device::describe))))
 }
 
-struct Simulator {
-    architecture: &'static Architecture,
-    devices: [DeviceInfo; 1],
-}
+struct Simulator([DeviceInfo; ARCHITECTURES.len()]);
 
 impl Plugin for Simulator {
     fn devices(&self) -> &[DeviceInfo] {
-        &self.devices
+        &self.0
     }
 
-    fn open(&self, _index: usize, options: &DeviceOptions) -> Result<Box<dyn Device>> {
-        Ok(Box::new(device::SimulatedDevice::new(self.architecture, options)))
+    fn open(&self, index: usize, options: &DeviceOptions) -> Result<Box<dyn Device>> {
+        Ok(Box::new(device::SimulatedDevice::new(ARCHITECTURES[index], options)))
     }
 }

@@ -6,8 +6,14 @@ use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
-use ferry_contract::{KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration, execution_mode};
-use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Global, Kernel, Module, Result};
+use ferry_contract::{
+    KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration, OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL,
+    execution_mode,
+};
+use ferry_kernel_output::Output;
+use ferry_plugin_api::{
+    DeviceAddress, Error, ErrorKind, Global, Kernel, MemoryKind, Module, Result,
+};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
 use crate::abi::{Bind, Entry, MANIFEST_SYMBOL, Manifest, Span, Symbol, SymbolKind};
@@ -27,9 +33,56 @@ pub struct Code {
     pub functions: Vec<u64>,
     pub uses_host_memory: bool,
     pub stacks: StackPool,
+    /// Where an image whose GPU has no `printf` prints.
+    output: Option<PinnedOutput>,
     // The loader knows a library by its path, so it goes before its file's number is reused.
     _library: Library,
     _file: File,
+}
+
+impl Code {
+    /// Prints what kernels have left in the image's ring. Says whether one has stopped itself.
+    pub fn print_output(&self) -> bool {
+        self.output.as_ref().is_some_and(|pinned| pinned.output.drain().is_err())
+    }
+}
+
+struct PinnedOutput {
+    machine: Arc<Machine>,
+    start: u64,
+    output: Output,
+}
+
+impl PinnedOutput {
+    const ORIGIN: Origin = Origin::Allocated(MemoryKind::Pinned);
+
+    /// Nothing for an image that never prints that way.
+    fn for_image(machine: &Arc<Machine>, globals: &HashMap<String, Span>) -> Result<Option<Self>> {
+        let prints = globals.keys().any(|name| name.starts_with(OUTPUT_USE_SYMBOL));
+        let Some(pointer) = globals.get(OUTPUT_SYMBOL).filter(|it| prints && it.bytes == 8) else {
+            return Ok(None);
+        };
+        let start =
+            machine.memory.allocate(Output::BYTES as u64, Self::ORIGIN).ok_or_else(|| {
+                Error::new(
+                    ErrorKind::OutOfMemory,
+                    "the machine has no room for the kernels' output",
+                )
+            })?;
+        // SAFETY: the variable is loaded and has that size, and the new memory is freed with `self`.
+        let output = unsafe {
+            (pointer.start as *mut u64).write_unaligned(start);
+            Output::new(start as *mut u8)
+        };
+        Ok(Some(Self { machine: machine.clone(), start, output }))
+    }
+}
+
+impl Drop for PinnedOutput {
+    fn drop(&mut self) {
+        // SAFETY: the image goes with it, so no kernel is running.
+        unsafe { self.machine.memory.free(self.start, Self::ORIGIN) };
+    }
 }
 
 /// A kernel, a constructor or a destructor.
@@ -92,6 +145,12 @@ impl LoadedModule {
         });
         let local_bytes =
             of_kind(SymbolKind::Local).map(|local| local.size).fold(0, u64::saturating_add);
+        // SAFETY: every symbol has a name.
+        let name =
+            |symbol: &Symbol| unsafe { CStr::from_ptr(symbol.name) }.to_string_lossy().into_owned();
+        let globals: HashMap<_, _> = of_kind(SymbolKind::Global)
+            .map(|global| (name(global), Span { start: global.address, bytes: global.size }))
+            .collect();
         let code = Arc::new(Code {
             machine: machine.clone(),
             path,
@@ -100,15 +159,10 @@ impl LoadedModule {
             functions,
             uses_host_memory,
             stacks: StackPool::new(local_bytes, machine.stack_bytes),
+            output: PinnedOutput::for_image(machine, &globals)?,
             _library: library,
             _file: file,
         });
-        // SAFETY: every symbol has a name.
-        let name =
-            |symbol: &Symbol| unsafe { CStr::from_ptr(symbol.name) }.to_string_lossy().into_owned();
-        let globals: HashMap<_, _> = of_kind(SymbolKind::Global)
-            .map(|global| (name(global), Span { start: global.address, bytes: global.size }))
-            .collect();
         let routine = |symbol: &Symbol| Routine {
             keeps_team_whole: is_spmd(&name(symbol), &globals),
             code: code.clone(),

@@ -6,13 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
+use ferry_plugin_api::{Processor, TargetId};
 
-use crate::cuda_toolkit;
 use crate::flang_lto::{self, PTX_FEATURE};
 use crate::installation::{Installation, flag, prepend, setting};
 use crate::targets::{self, BuildTarget, Targets};
+use crate::{cuda_toolkit, rocm_link};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
+const AMDGCN: &str = "amdgcn-amd-amdhsa";
+const FLUSH: &str = "_FortranAFlush";
 
 /// LLVM 22 replaces a local array that is never changed by its initial value in global memory, and
 /// goes on reading it as local memory, which faults.
@@ -59,14 +62,20 @@ impl Flags {
         let installation = Installation::find()?;
         let (mut flags, lib) = (Self::default(), installation.lib());
         let host = format!("{}-pc-linux-gnu", std::env::consts::ARCH);
-        let triple =
-            |target: &BuildTarget| if *target == BuildTarget::Host { &host } else { NVPTX };
+        let triple = |target: &BuildTarget| match target {
+            BuildTarget::Host => &host,
+            BuildTarget::Sim | BuildTarget::Nvidia(_) => NVPTX,
+            BuildTarget::SimAmd(_) | BuildTarget::Amd(_) => AMDGCN,
+        };
         let mut triples: Vec<_> = targets.iter().map(triple).collect();
         triples.sort_unstable();
         triples.dedup();
         flags.add(["-fopenmp", &format!("-fopenmp-targets={}", triples.join(","))]);
         flags.add([flag("-I", &installation.include())]);
-        if language != Language::Fortran {
+        if language == Language::Fortran {
+            // When Ferry stops the program it finds this by name, so that no output is lost.
+            flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
+        } else {
             // With this, the compiler passes the lines and names that Ferry's messages show.
             flags.add(["-Xarch_host", "-gline-tables-only"]);
         }
@@ -74,17 +83,33 @@ impl Flags {
         flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
         flags.linking.push(lib.into());
 
-        for name in targets::nvidia_architectures(targets) {
+        let amd = targets::amd_architectures(targets)?;
+        let nvidia = targets::nvidia_architectures(targets).into_iter().map(|name| (NVPTX, name));
+        for (triple, name) in nvidia.chain(amd.iter().map(|name| (AMDGCN, &**name))) {
             // flang has no way to say which of several triples an architecture is for.
             if language != Language::Fortran {
-                flags.add([format!("-Xopenmp-target={NVPTX}")]);
+                flags.add([format!("-Xopenmp-target={triple}")]);
             } else if triples.len() > 1 {
-                bail!("flang cannot build one program for both host and {name}");
+                let other = if triples.contains(&&*host) { "host" } else { &amd[0] };
+                bail!("flang cannot build one program for both {other} and {name}");
             }
             flags.add([format!("--offload-arch={name}")]);
         }
         if triples.contains(&NVPTX) {
             flags.add_nvidia(language, targets, &installation)?;
+        }
+        if triples.contains(&AMDGCN) {
+            flags.add_amd(language, targets, &installation);
+        }
+        let is_simulated =
+            |it: &BuildTarget| matches!(it, BuildTarget::Sim | BuildTarget::SimAmd(_));
+        let has_gpu = |it: &BuildTarget| matches!(it, BuildTarget::Nvidia(_) | BuildTarget::Amd(_));
+        if targets.iter().any(is_simulated)
+            && !targets.iter().any(has_gpu)
+            && language != Language::Fortran
+        {
+            // So that a report has the kernel's own lines. flang's are often malformed.
+            flags.add(["-gline-tables-only"]);
         }
         Ok(flags)
     }
@@ -93,8 +118,45 @@ impl Flags {
         self.always.extend(flags.into_iter().map(Into::into));
     }
 
-    fn tell_nvidia_linker(&mut self, argument: impl Into<OsString>) {
-        self.linking.extend([format!("-Xoffload-linker-{NVPTX}").into(), argument.into()]);
+    fn tell_linker(&mut self, triple: &str, argument: impl Into<OsString>) {
+        self.linking.extend([format!("-Xoffload-linker-{triple}").into(), argument.into()]);
+    }
+
+    /// The clang that the linker runs for one kind of GPU. flang has no option that leads there.
+    fn tell_linkers_clang(&mut self, triple: &str, option: &str, path: &Path) {
+        let option = format!("--device-compiler={triple}={option}");
+        self.linking.extend(["-Xlinker".into(), flag(&option, path)]);
+    }
+
+    fn add_amd(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        installation: &Installation,
+    ) {
+        // ROCm 5 loads version 5, and only generic architectures need 6.
+        let is_generic = |it: &BuildTarget| {
+            matches!(it, BuildTarget::Amd(TargetId { processor: Processor::Generic { .. }, .. }))
+        };
+        let version = if targets.iter().any(is_generic) { 6 } else { 5 };
+        self.add([format!("-mcode-object-version={version}")]);
+        // The link adds AMD's math library. The compilers would want all of a recent ROCm's.
+        let runtime = installation.lib().join(AMDGCN);
+        if language != Language::Fortran {
+            self.add(["-Xarch_amdgcn".into(), flag("-I", &runtime.join("include"))]);
+            // As clang has it for NVIDIA's GPUs. Lanes in lock-step could not wait for a guard.
+            self.add(["-Xarch_amdgcn", "-fno-threadsafe-statics"]);
+            // The device runtime has the atomics that the GPU lacks.
+            self.add(["-Xarch_amdgcn", "-Wno-error=atomic-alignment", "-Xarch_amdgcn"]);
+        }
+        self.add(["--no-offloadlib"]);
+        self.tell_linkers_clang(AMDGCN, "-B", &installation.lib().join(rocm_link::FOLDER));
+        self.tell_linker(AMDGCN, flag("-L", &runtime));
+        self.tell_linker(AMDGCN, "-lompdevice");
+        if targets.iter().any(|target| matches!(target, BuildTarget::SimAmd(_))) {
+            self.tell_linker(AMDGCN, "--lto-emit-llvm");
+            self.tell_linker(AMDGCN, runtime.join("for-sim.bc"));
+        }
     }
 
     fn add_nvidia(
@@ -104,7 +166,7 @@ impl Flags {
         installation: &Installation,
     ) -> Result<()> {
         let runtime = installation.lib().join(NVPTX);
-        self.tell_nvidia_linker(flag("-L", &runtime));
+        self.tell_linker(NVPTX, flag("-L", &runtime));
         // LTO lets the optimiser fold the device runtime into each kernel.
         if language == Language::Fortran {
             self.add([flag("-B", &installation.lib().join(flang_lto::FOLDER))]);
@@ -116,28 +178,22 @@ impl Flags {
             self.add(["-Xarch_nvptx64", &format!("-mllvm={KEEP_LOCAL_TABLES}")]);
             self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
         }
-        self.tell_nvidia_linker(format!("--plugin-opt={KEEP_LOCAL_TABLES}"));
+        self.tell_linker(NVPTX, format!("--plugin-opt={KEEP_LOCAL_TABLES}"));
 
         let has_sim = targets.contains(&BuildTarget::Sim);
         let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
         if has_sim {
             // It is what -fopenmp-target-jit does, but that also reaches the host device's linker.
-            self.tell_nvidia_linker("--lto-emit-llvm");
-            self.tell_nvidia_linker(runtime.join("for-sim.bc"));
-        }
-        if has_sim && !has_gpu && language != Language::Fortran {
-            // So that a report has the kernel's own lines. flang's are often malformed.
-            self.add(["-gline-tables-only"]);
+            self.tell_linker(NVPTX, "--lto-emit-llvm");
+            self.tell_linker(NVPTX, runtime.join("for-sim.bc"));
         }
         if has_sim && has_gpu {
-            self.tell_nvidia_linker(runtime.join("for-gpu.bc"));
+            self.tell_linker(NVPTX, runtime.join("for-gpu.bc"));
         }
         match cuda_toolkit::find(installation)?.map(|toolkit| toolkit.folder) {
             Some(folder) if language == Language::Fortran => {
-                // flang has no --cuda-path, but its linker hands one on to the clang that it runs.
                 if let Some(folder) = &folder {
-                    let option = format!("--device-compiler={NVPTX}=--cuda-path=");
-                    self.linking.extend(["-Xlinker".into(), flag(&option, folder)]);
+                    self.tell_linkers_clang(NVPTX, "--cuda-path=", folder);
                 }
                 self.cuda_programs = folder.map(|folder| folder.join("bin"));
             }
@@ -150,11 +206,11 @@ impl Flags {
 
     /// Bitcode needs nothing of CUDA but its math library.
     fn do_without_cuda(&mut self, language: Language) {
-        self.tell_nvidia_linker(format!("--plugin-opt=-mattr={PTX_FEATURE}"));
+        self.tell_linker(NVPTX, format!("--plugin-opt=-mattr={PTX_FEATURE}"));
         if language != Language::Fortran {
             // The first leaves out the device runtime as well.
             self.add(["--no-offloadlib", &format!("--cuda-feature={PTX_FEATURE}")]);
-            self.tell_nvidia_linker("-lompdevice");
+            self.tell_linker(NVPTX, "-lompdevice");
         }
     }
 
@@ -180,6 +236,13 @@ pub fn compiler(language: Language) -> Result<PathBuf> {
     })
 }
 
+fn asks_for_assertions(options: &[OsString]) -> bool {
+    let mut levels =
+        options.iter().filter_map(|it| it.to_str()?.strip_prefix("-fopenmp-target-debug"));
+    let is_odd = |bits: &str| bits.ends_with(['1', '3', '5', '7', '9']);
+    levels.next_back().is_some_and(|level| level.is_empty() || is_odd(level))
+}
+
 pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
     let Arguments { targets, rest } = arguments;
@@ -187,7 +250,20 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     if targets.contains(&BuildTarget::Sim) && rest.iter().any(|it| it == "-fno-offload-lto") {
         bail!("the simulator runs bitcode, and -fno-offload-lto would leave none");
     }
-    let flags = Flags::new(language, &targets)?;
+    // The device runtime would go on with the processor's own width.
+    let widths = [("-mwavefrontsize64", 64), ("-mno-wavefrontsize64", 32)];
+    for (option, lanes) in widths.iter().filter(|(option, _)| rest.iter().any(|it| it == option)) {
+        for name in targets::amd_architectures(&targets)? {
+            if name.parse().is_ok_and(|id: TargetId| id.processor.lanes() != *lanes) {
+                bail!("{option} is not supported: {name} keeps its usual number of lanes");
+            }
+        }
+    }
+    let mut flags = Flags::new(language, &targets)?;
+    // Without AMD's libraries, the compilers leave no trace of this option in the code.
+    if asks_for_assertions(&rest) && !targets::amd_architectures(&targets)?.is_empty() {
+        flags.tell_linker(AMDGCN, Installation::find()?.lib().join(AMDGCN).join("assertions.bc"));
+    }
     // A linker's flag counts as an input, and `ferry cc -v` has none.
     let has_input = rest.iter().any(|it| it == "-" || !it.as_encoded_bytes().starts_with(b"-"));
     let links = has_input && !rest.iter().any(|it| STOP_EARLY.iter().any(|stop| it == stop));

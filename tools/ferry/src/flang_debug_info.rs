@@ -4,19 +4,26 @@ use std::borrow::Cow;
 
 use regex_lite::{Captures, Regex};
 
-pub fn repair(ir: &str) -> String {
-    let pattern = |text| Regex::new(text).expect("the patterns are constants");
-    // A reduction's helpers have lines of another function, which is invalid once they are inlined.
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the patterns are constants")
+}
+
+/// A reduction's helpers have lines of another function, which is invalid once they are inlined.
+pub fn drop_stray_lines(ir: &str) -> Cow<'_, str> {
     let location = pattern(r", !dbg !\d+");
-    let ir =
-        pattern(r"(?m)^(define .*\n)(?:[^}\n].*\n|\n)*").replace_all(ir, |found: &Captures| {
-            let (function, [heading]) = found.extract();
-            if heading.contains("!dbg") {
-                function.to_owned()
-            } else {
-                location.replace_all(function, "").into_owned()
-            }
-        });
+    pattern(r"(?m)^(define .*\n)(?:[^}\n].*\n|\n)*").replace_all(ir, |found: &Captures| {
+        let (function, [heading]) = found.extract();
+        if heading.contains("!dbg") {
+            function.to_owned()
+        } else {
+            location.replace_all(function, "").into_owned()
+        }
+    })
+}
+
+/// All that NVIDIA's tools need.
+pub fn repair(ir: &str) -> String {
+    let ir = drop_stray_lines(ir);
     // `ptxas` takes only line numbers with optimised code.
     let optimised = r"(isOptimized: true, .*emissionKind: )(?:FullDebug|LineTablesOnly)";
     match pattern(optimised).replace_all(&ir, "${1}DebugDirectivesOnly") {

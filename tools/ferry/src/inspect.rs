@@ -7,6 +7,7 @@ use anyhow::Result;
 use bytesize::ByteSize;
 use ferry_contract::{RUNTIME_VERSION_SYMBOL, execution_mode};
 use ferry_image::{Carrier, Code, Contents, KernelFacts, SymbolKind, kernel_origin};
+use ferry_plugin_api::Target;
 use serde_json::{Value, json};
 
 use crate::examined::{self, Examined, demangled, describe_kernel};
@@ -204,7 +205,9 @@ impl Image {
         Some(match self.code {
             Code::SharedObject { .. } => "host".into(),
             Code::Cubin(architecture) | Code::Ptx(architecture) => architecture.to_string(),
-            Code::Bitcode { for_gpu: false, .. } => "sim".into(),
+            Code::Bitcode { for_gpu: false, .. } => {
+                Target::SIMULATED.into_iter().find(|&it| self.code.runs_on(it))?.to_string()
+            }
             Code::AmdCodeObject(id) => id.to_string(),
             Code::Bitcode { .. } | Code::Damaged(_) => return None,
         })

@@ -12,6 +12,9 @@ mod inspect;
 mod installation;
 mod libomp;
 mod output;
+mod rocm;
+mod rocm_link;
+mod rocm_locks;
 mod run;
 mod targets;
 
@@ -69,7 +72,8 @@ enum Action {
 
 fn main() -> ExitCode {
     let called_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let outcome = called_as.file_name().and_then(flang_lto::stand_in_for).unwrap_or_else(act);
+    let stand_in = |name| flang_lto::stand_in_for(name).or_else(|| rocm_link::stand_in_for(name));
+    let outcome = called_as.file_name().and_then(stand_in).unwrap_or_else(act);
     outcome.unwrap_or_else(|error| {
         eprintln!("ferry: {error:#}");
         ExitCode::FAILURE

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
+use ferry_plugin_api::{Target, TargetId};
 use ferry_plugin_registry::PluginKind;
 
 use crate::installation::setting;
@@ -13,6 +14,9 @@ pub enum BuildTarget {
     Sim,
     /// As clang spells it: `sm_90`.
     Nvidia(String),
+    /// The simulator of AMD's GPUs, by the one whose code it is to get.
+    SimAmd(&'static str),
+    Amd(TargetId),
 }
 
 impl FromStr for BuildTarget {
@@ -23,11 +27,15 @@ impl FromStr for BuildTarget {
         match &*text {
             "host" => return Ok(Self::Host),
             "sim" => return Ok(Self::Sim),
+            "sim-amdgpu" | "sim-amdgpu64" => return Ok(Self::SimAmd("gfx90a")),
+            "sim-amdgpu32" => return Ok(Self::SimAmd("gfx1100")),
+            _ if text.starts_with("gfx") => return text.parse().map(Self::Amd),
             _ => {}
         }
         let number = text.strip_prefix("sm").map(|rest| rest.trim_start_matches(['_', '-']));
         let number = number.filter(|it| it.trim_end_matches(['a', 'f']).parse::<u16>().is_ok());
-        let expected = "expected `host`, `sim`, or an NVIDIA architecture such as `sm_90`";
+        let expected =
+            "expected `host`, `sim`, `sim-amdgpu`, or an architecture such as `sm_90` or `gfx90a`";
         number.map(|number| Self::Nvidia(format!("sm_{number}"))).ok_or_else(|| expected.into())
     }
 }
@@ -49,10 +57,26 @@ pub fn nvidia_architectures(targets: &[BuildTarget]) -> Vec<&str> {
     vec![oldest.unwrap_or(SIMULATED_ARCHITECTURE)]
 }
 
+/// The AMD architectures to compile for.
+pub fn amd_architectures(targets: &[BuildTarget]) -> anyhow::Result<Vec<String>> {
+    let (mut real, mut simulated) = (Vec::new(), Vec::new());
+    for target in targets {
+        match target {
+            BuildTarget::Amd(id) => real.push(id.to_string()),
+            BuildTarget::SimAmd(name) => simulated.push(name.to_string()),
+            _ => {}
+        }
+    }
+    if let Some(name) = real.first().filter(|_| !simulated.is_empty()) {
+        bail!("one program cannot have both machine code for {name} and bitcode for sim-amdgpu");
+    }
+    Ok([real, simulated].concat())
+}
+
 #[derive(clap::Args)]
 pub struct Targets {
-    /// What to build for: host, sim, or architectures such as sm_90 [default: FERRY_FOR, else this
-    /// machine's GPUs, else host]
+    /// What to build for: host, sim, sim-amdgpu, or architectures such as sm_90 and gfx90a
+    /// [default: FERRY_FOR, else this machine's GPUs, else host]
     #[arg(long = "for", value_name = "TARGET[,TARGET...]", value_delimiter = ',')]
     given: Vec<BuildTarget>,
 }
@@ -77,6 +101,12 @@ fn by_default() -> anyhow::Result<Vec<BuildTarget>> {
 }
 
 fn of_this_machine() -> Vec<BuildTarget> {
-    let Ok(plugin) = PluginKind::Cuda.start() else { return vec![BuildTarget::Host] };
-    plugin.devices().iter().map(|gpu| BuildTarget::Nvidia(gpu.target.to_string())).collect()
+    let mut plugins = [PluginKind::Cuda, PluginKind::Amdgpu].into_iter().map(PluginKind::start);
+    let Some(plugin) = plugins.find_map(Result::ok) else { return vec![BuildTarget::Host] };
+    let build_for = |target| match target {
+        // Code that names no mode of `xnack` or `sramecc` runs in either.
+        Target::Amdgpu(id) => BuildTarget::Amd(TargetId { sramecc: None, xnack: None, ..id }),
+        _ => BuildTarget::Nvidia(target.to_string()),
+    };
+    plugin.devices().iter().map(|gpu| build_for(gpu.target)).collect()
 }

@@ -38,6 +38,7 @@ const FOR_TESTING: &[(&str, &str)] = &[
     ("pkgconf", "/usr/bin/pkg-config"),
     ("python3-flake8", "/usr/lib/python3/dist-packages/flake8"),
     ("python3-mypy", "/usr/lib/python3/dist-packages/mypy"),
+    ("rocm-device-libs", "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode/ocml.bc"),
     ("shellcheck", "/usr/bin/shellcheck"),
     ("valgrind", "/usr/bin/valgrind"),
     ("xz-utils", "/usr/bin/xz"),

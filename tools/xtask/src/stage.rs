@@ -7,11 +7,11 @@ use anyhow::{Context, Result};
 use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION};
 use xshell::{Shell, cmd};
 
+use crate::device_rtl::{self, AMDGCN, NVPTX};
 use crate::old_system::OldSystem;
-use crate::{device_rtl, layout, resources};
+use crate::{layout, resources};
 
 const SONAME: &str = "libomptarget.so.22.1";
-const NVPTX: &str = "nvptx64-nvidia-cuda";
 
 /// One file serves the linker and every compiler, so that they all share one mapping table.
 const OTHER_NAMES: [&str; 4] =
@@ -40,11 +40,17 @@ pub fn build(shell: &Shell) -> Result<()> {
     }
     device_rtl::build(&lib)?;
     for (file, symbol) in [("for-sim.bc", FOR_SIMULATOR_SYMBOL), ("for-gpu.bc", FOR_GPU_SYMBOL)] {
-        replace(&lib.join(NVPTX).join(file), |new| write_mark(shell, symbol, new))?;
+        for triple in [NVPTX, AMDGCN] {
+            replace(&lib.join(triple).join(file), |new| write_mark(shell, triple, symbol, new))?;
+        }
     }
-    let flang_lto = shell.create_dir(lib.join("ferry/flang-lto"))?;
-    for name in ["flang", "ptxas"] {
-        symlink(Path::new("../../../bin/ferry"), &flang_lto.join(name))?;
+    let header = "tools/ferry/amdgcn/__clang_openmp_device_functions.h";
+    shell.copy_file(header, shell.create_dir(lib.join(AMDGCN).join("include"))?)?;
+    for (folder, name) in
+        [("flang-lto", "flang"), ("flang-lto", "ptxas"), ("amdgcn-link", "ld.lld")]
+    {
+        let folder = shell.create_dir(lib.join("ferry").join(folder))?;
+        symlink(Path::new("../../../bin/ferry"), &folder.join(name))?;
     }
 
     let cuda = layout::downloads().join("cuda");
@@ -66,10 +72,11 @@ fn symlink(to: &Path, name: &Path) -> Result<()> {
 }
 
 /// Bitcode with one symbol, which tells the runtime what an image that it is linked into is for.
-fn write_mark(shell: &Shell, symbol: &str, file: &Path) -> Result<()> {
+fn write_mark(shell: &Shell, triple: &str, symbol: &str, file: &Path) -> Result<()> {
     let opt = layout::llvm_tool("opt");
-    let module = format!("@{symbol} = weak protected constant i32 {MARK_VERSION}");
-    Ok(cmd!(shell, "{opt} -mtriple={NVPTX} -o {file}").stdin(module).quiet().run()?)
+    let space = if triple == AMDGCN { "addrspace(1) " } else { "" };
+    let module = format!("@{symbol} = weak protected {space}constant i32 {MARK_VERSION}");
+    Ok(cmd!(shell, "{opt} -mtriple={triple} -o {file}").stdin(module).quiet().run()?)
 }
 
 fn link_library(shell: &Shell, archive: &Path, library: &Path, flags: &[String]) -> Result<()> {

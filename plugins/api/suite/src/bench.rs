@@ -1,6 +1,7 @@
 //! The device under test, with checked ways to use it.
 
 use anyhow::Result;
+use ferry_image::Code;
 use ferry_plugin_api::{
     Device, DeviceAddress, DeviceOptions, Image, ImageFormat, Kernel, Launch, MemoryKind, Module,
     Place, Plugin, Queue,
@@ -14,7 +15,10 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(plugin: Box<dyn Plugin>, image: Vec<u8>) -> Result<Self> {
-        Ok(Self { device: plugin.open(0, &DeviceOptions::default())?, plugin, image })
+        let code = Code::identify(&image);
+        let index = plugin.devices().iter().position(|info| code.runs_on(info.target));
+        let device = plugin.open(index.unwrap_or(0), &DeviceOptions::default())?;
+        Ok(Self { device, plugin, image })
     }
 
     pub fn load(&self) -> Result<Box<dyn Module>> {

@@ -8,7 +8,7 @@ use ferry_plugin_api::Target;
 
 use crate::abi::Service;
 use crate::architecture::{Architecture, Signature};
-use crate::retarget::support::request;
+use crate::retarget::support::{give, request, widen};
 
 const WARP_SIZE: u32 = 32;
 
@@ -17,6 +17,7 @@ pub static ARCHITECTURE: Architecture = Architecture {
     uid: "SIM-NVPTX",
     target: Target::SimulatedNvptx,
     warp_size: WARP_SIZE,
+    lock_step: None,
     triple: "nvptx64",
     // The math library's questions about the GPU get their answers, and variadic functions get the
     // buffer of arguments that the GPU's `va_list` points into.
@@ -63,35 +64,4 @@ fn advice(name: &str) -> Option<&'static str> {
         "The math library is CUDA's libdevice. Set CUDA_HOME to a CUDA toolkit, or put its bin \
          folder on PATH, and build the program again.",
     )
-}
-
-/// Sets `%w0` and on to the bits of the arguments, as `i64`s.
-fn widen(signature: &Signature<'_>) -> String {
-    let widen = |(n, &kind): (usize, &&str)| match kind {
-        "i64" | "double" => format!("%w{n} = bitcast {kind} %a{n} to i64\n"),
-        "float" => format!("%b{n} = bitcast float %a{n} to i32\n%w{n} = zext i32 %b{n} to i64\n"),
-        _ if kind.starts_with("ptr") => format!("%w{n} = ptrtoint {kind} %a{n} to i64\n"),
-        _ => format!("%w{n} = zext {kind} %a{n} to i64\n"),
-    };
-    signature.parameters.iter().enumerate().map(widen).collect()
-}
-
-/// Sets `%result` to the low bits of an `i64`.
-fn narrow(value: &str, kind: &str) -> String {
-    match kind {
-        "i64" => format!("%result = bitcast i64 {value} to i64\n"),
-        "ptr" => format!("%result = inttoptr i64 {value} to ptr\n"),
-        "float" => {
-            format!("%bits = trunc i64 {value} to i32\n%result = bitcast i32 %bits to float\n")
-        }
-        _ => format!("%result = trunc i64 {value} to {kind}\n"),
-    }
-}
-
-/// Returns the low bits of an `i64`.
-fn give(value: &str, kind: &str) -> String {
-    match kind {
-        "void" => "ret void".into(),
-        _ => format!("{}ret {kind} %result", narrow(value, kind)),
-    }
 }

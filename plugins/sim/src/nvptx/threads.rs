@@ -2,11 +2,11 @@
 
 use std::mem::offset_of;
 
-use super::{WARP_SIZE, give, narrow, widen};
+use super::WARP_SIZE;
 use crate::abi::{Context, Service};
 use crate::architecture::Signature;
 use crate::device::{MAX_THREADS_PER_TEAM, MULTIPROCESSORS};
-use crate::retarget::support::{field, request};
+use crate::retarget::support::{field, give, lane, narrow, request, thread_along, widen};
 
 pub fn intrinsic(name: &str, signature: &Signature<'_>) -> Option<String> {
     let parts: Vec<&str> = name.split('.').collect();
@@ -59,34 +59,20 @@ pub fn intrinsic(name: &str, signature: &Signature<'_>) -> Option<String> {
     Some(widen(signature) + &body)
 }
 
-/// Sets `%thread` and `%lane`.
-fn lane() -> String {
-    field("thread", "i32", offset_of!(Context, thread))
-        + &format!("%lane = urem i32 %thread, {WARP_SIZE}\n")
-}
-
 /// Sets `%value` to a special register.
 fn register(name: &[&str]) -> Option<String> {
     let threads = offset_of!(Context, threads);
     let axis = |axis| ["x", "y", "z"].iter().position(|&name| name == axis);
     let constant = |value: u32| format!("%value = add i32 {value}, 0");
     Some(match *name {
-        ["tid", name] => {
-            let extents = field("x", "i32", threads) + &field("y", "i32", threads + 4);
-            let value = [
-                "%value = urem i32 %thread, %x",
-                "%row = udiv i32 %thread, %x\n%value = urem i32 %row, %y",
-                "%row = udiv i32 %thread, %x\n%value = udiv i32 %row, %y",
-            ];
-            lane() + &extents + value[axis(name)?]
-        }
+        ["tid", name] => thread_along(axis(name)?),
         ["ntid", name] => field("value", "i32", threads + 4 * axis(name)?),
         ["ctaid", name] => field("value", "i32", offset_of!(Context, team) + 4 * axis(name)?),
         ["nctaid", name] => field("value", "i32", offset_of!(Context, teams) + 4 * axis(name)?),
         ["dynamic_smem_size"] => field("value", "i32", offset_of!(Context, dynamic_shared_bytes)),
         ["warpsize"] => constant(WARP_SIZE),
-        ["laneid"] => lane() + "%value = add i32 %lane, 0",
-        ["warpid"] => lane() + &format!("%value = udiv i32 %thread, {WARP_SIZE}"),
+        ["laneid"] => lane(WARP_SIZE) + "%value = add i32 %lane, 0",
+        ["warpid"] => lane(WARP_SIZE) + &format!("%value = udiv i32 %thread, {WARP_SIZE}"),
         ["nwarpid"] => constant(MAX_THREADS_PER_TEAM / WARP_SIZE),
         ["smid"] => {
             field("team", "i32", offset_of!(Context, team))
@@ -102,7 +88,8 @@ fn register(name: &[&str]) -> Option<String> {
                 "le" => (-2, -1),
                 _ => return None,
             };
-            lane() + &format!("%bits = shl i32 {pattern}, %lane\n%value = xor i32 %bits, {flip}")
+            lane(WARP_SIZE)
+                + &format!("%bits = shl i32 {pattern}, %lane\n%value = xor i32 %bits, {flip}")
         }
         _ => return None,
     })
@@ -164,7 +151,7 @@ fn shuffle(mode: &str, result: &str) -> Option<String> {
          %source = select i1 %valid, i32 %wanted, i32 %lane
          %wide = zext i32 %source to i64
          {exchange}{finish}",
-        lane()
+        lane(WARP_SIZE)
     ))
 }
 

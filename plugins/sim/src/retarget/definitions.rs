@@ -94,7 +94,7 @@ fn top_level(line: &str, output: &mut Output) -> Option<()> {
         (name, _) if name.starts_with('!') && line.contains("distinct !DICompileUnit(") => {
             output.line(&line.replace("Kind: DebugDirectivesOnly", "Kind: LineTablesOnly"));
         }
-        _ => output.line(line),
+        _ => output.line(&syntax::without_debug_address_space(line)),
     }
     Some(())
 }

@@ -6,11 +6,15 @@
 use std::collections::HashSet;
 
 use super::syntax::{self, Call};
-use super::{Output, manifest::Listed};
+use super::{Output, lock_step, manifest::Listed};
 use crate::abi::{Access, Service, SymbolKind};
 use crate::architecture::Signature;
 
 const CONTEXT: &str = "ptr %ferry.context";
+
+fn request(service: u32, a: &str, b: &str) -> String {
+    format!("call i64 @ferry.sim.request({CONTEXT}, i32 {service}, i64 {a}, i64 {b}, i64 0, i64 0)")
+}
 
 pub struct Function<'a> {
     output: &'a mut Output,
@@ -41,7 +45,7 @@ impl<'a> Function<'a> {
             if let Some((label, _)) = line.split_once(':').filter(|_| !line.starts_with(' ')) {
                 self.empty_block = Some(format!("label %{label}"));
             }
-            self.output.line(line);
+            self.output.line(&syntax::without_debug_address_space(line));
             return Some(());
         };
         if !std::mem::replace(&mut self.started, true) {
@@ -60,7 +64,13 @@ impl<'a> Function<'a> {
             "alloca" => self.alloca(name, operands)?,
             "addrspacecast" | "getelementptr" => self.derive(name, opcode, operands),
             "load" | "store" | "atomicrmw" | "cmpxchg" => self.memory(opcode, operands)?,
-            "fence" => self.request(Service::Poll, "0", "0"),
+            // A team's threads take turns on one core, and each of its barriers has two of these.
+            "fence" if operands.contains("(\"workgroup") || operands.contains("(\"wavefront") => {}
+            "fence" => {
+                self.request(Service::Poll, "0", "0");
+                // The x86 back end ignores a fence that has a scope.
+                replacement = operands.starts_with("syncscope(").then(|| "fence seq_cst".into());
+            }
             "udiv" | "urem" | "sdiv" | "srem" => self.division(opcode, operands)?,
             "fptosi" | "fptoui" => replacement = Some(self.saturate(opcode, operands)?),
             "unreachable" => self.request(Service::Unreachable, "0", "0"),
@@ -86,10 +96,7 @@ impl<'a> Function<'a> {
     }
 
     fn request(&mut self, service: Service, a: &str, b: &str) {
-        let service = service as u32;
-        self.value(&format!(
-            "call i64 @ferry.sim.request({CONTEXT}, i32 {service}, i64 {a}, i64 {b}, i64 0, i64 0)"
-        ));
+        self.value(&request(service as u32, a, b));
     }
 
     fn widen(&mut self, (kind, value): (&str, &str)) -> String {
@@ -238,8 +245,17 @@ impl<'a> Function<'a> {
             ("@llvm", Some("trap" | "debugtrap" | "ubsantrap"), _) => {
                 self.request(Service::Trap, "0", "0");
             }
+            ("@llvm", Some(clock @ ("readsteadycounter" | "readcyclecounter")), _) => {
+                let is_time_of_day = u8::from(clock == "readsteadycounter").to_string();
+                return Some(request(Service::Clock as u32, &is_time_of_day, "0") + &self.location);
+            }
+            (_, _, &[(_, place)]) if call.callee.starts_with(lock_step::REQUEST) => {
+                let service = call.callee[lock_step::REQUEST.len()..].parse().ok()?;
+                self.value(&request(service, place, "0"));
+                return Some(String::new());
+            }
             _ if call.callee.starts_with('%') => {
-                let address = self.widen(("ptr", call.callee));
+                let address = self.widen((&call.callee_type(), call.callee));
                 self.request(Service::Call, &address, "0");
             }
             _ => {

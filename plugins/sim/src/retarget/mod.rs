@@ -4,6 +4,7 @@
 
 mod definitions;
 mod instrument;
+mod lock_step;
 mod manifest;
 pub mod support;
 mod syntax;
@@ -77,7 +78,8 @@ fn rewrite(architecture: &'static Architecture, module: &str, has_avx: bool) -> 
         missing: BTreeSet::new(),
         sites: 0,
     };
-    definitions::rewrite(module, &mut output)?;
+    let marked = architecture.lock_step.map(|_| lock_step::mark(module, architecture));
+    definitions::rewrite(marked.as_deref().unwrap_or(module), &mut output)?;
     if output.missing.is_empty() {
         return Ok(output.text + &output.additions + &manifest::manifest(&output.symbols));
     }

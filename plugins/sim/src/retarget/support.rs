@@ -4,6 +4,7 @@
 use std::mem::offset_of;
 
 use crate::abi::{Access, Context, Service, Span};
+use crate::architecture::Signature;
 
 /// Sets `%name` to the field of `%context` at `offset`.
 pub fn field(name: &str, kind: &str, offset: usize) -> String {
@@ -21,6 +22,57 @@ pub fn request(name: &str, service: Service, arguments: &[&str]) -> String {
          i64 {d})\n",
         service as u32
     )
+}
+
+/// Sets `%w0` and on to the bits of the arguments, as `i64`s.
+pub fn widen(signature: &Signature<'_>) -> String {
+    let widen = |(n, &kind): (usize, &&str)| match kind {
+        "i64" | "double" => format!("%w{n} = bitcast {kind} %a{n} to i64\n"),
+        "float" => format!("%b{n} = bitcast float %a{n} to i32\n%w{n} = zext i32 %b{n} to i64\n"),
+        _ if kind.starts_with("ptr") => format!("%w{n} = ptrtoint {kind} %a{n} to i64\n"),
+        _ => format!("%w{n} = zext {kind} %a{n} to i64\n"),
+    };
+    signature.parameters.iter().enumerate().map(widen).collect()
+}
+
+/// Sets `%result` to the low bits of an `i64`.
+pub fn narrow(value: &str, kind: &str) -> String {
+    match kind {
+        "i64" | "double" => format!("%result = bitcast i64 {value} to {kind}\n"),
+        _ if kind.starts_with("ptr") => format!("%result = inttoptr i64 {value} to {kind}\n"),
+        "float" => {
+            format!("%bits = trunc i64 {value} to i32\n%result = bitcast i32 %bits to float\n")
+        }
+        _ => format!("%result = trunc i64 {value} to {kind}\n"),
+    }
+}
+
+/// Returns the low bits of an `i64`.
+pub fn give(value: &str, kind: &str) -> String {
+    match kind {
+        "void" => "ret void".into(),
+        _ => format!("{}ret {kind} %result", narrow(value, kind)),
+    }
+}
+
+/// Sets `%thread` and `%lane`.
+pub fn lane(warp_size: u32) -> String {
+    field("thread", "i32", offset_of!(Context, thread))
+        + &format!("%lane = urem i32 %thread, {warp_size}\n")
+}
+
+/// Sets `%value` to the thread's place in its team along x, y or z.
+pub fn thread_along(axis: usize) -> String {
+    let threads = offset_of!(Context, threads);
+    let value = [
+        "%value = urem i32 %thread, %x",
+        "%row = udiv i32 %thread, %x\n%value = urem i32 %row, %y",
+        "%row = udiv i32 %thread, %x\n%value = udiv i32 %row, %y",
+    ];
+    field("thread", "i32", offset_of!(Context, thread))
+        + &field("x", "i32", threads)
+        + &field("y", "i32", threads + 4)
+        + value[axis]
 }
 
 /// Sets `%context`, in a function that was not given it.

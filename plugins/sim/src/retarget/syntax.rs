@@ -102,6 +102,13 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    /// AMD's tables of virtual functions hold pointers to global memory.
+    pub fn callee_type(&self) -> String {
+        let before_result = words(self.head).into_iter().take_while(|&word| word != "ptr");
+        let mut spaces = before_result.filter(|word| word.starts_with("addrspace("));
+        format!("ptr {}", spaces.next().unwrap_or_default())
+    }
+
     pub fn parse(text: &'a str) -> Option<Self> {
         let words = words(text);
         let has_list = |word: &&str| {
@@ -180,6 +187,17 @@ pub fn rename<'a>(line: &'a str, suffix: &str, wanted: impl Fn(&str) -> bool) ->
         }
     }
     if copied == 0 { line.into() } else { (renamed + &line[copied..]).into() }
+}
+
+/// A GPU's debug record also says which memory a variable is in, and gdb cannot follow that.
+pub fn without_debug_address_space(line: &str) -> Cow<'_, str> {
+    let parts = line
+        .split_once(", DW_OP_swap, DW_OP_xderef")
+        .and_then(|(before, after)| Some((before.rsplit_once("DW_OP_constu, ")?.0, after)));
+    parts.map_or(line.into(), |(before, after)| {
+        let after = if before.ends_with('(') { after.trim_start_matches(", ") } else { after };
+        format!("{}{after}", before.trim_end_matches(", ")).into()
+    })
 }
 
 #[cfg(test)]

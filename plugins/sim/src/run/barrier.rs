@@ -1,7 +1,7 @@
 //! One of a team's barriers.
 //!
 //! As in the hardware, it counts warps. A warp has arrived when all its lanes that are still in
-//! the kernel have.
+//! the kernel have, or under lock-step, all that are not masked.
 
 use super::warp::Warp;
 
@@ -43,8 +43,9 @@ impl Barrier {
 
     /// Whether this call is the one that finds the warp complete.
     pub fn mark_arrival(&mut self, index: usize, warp: &Warp) -> bool {
-        let arrives =
-            warp.live != 0 && self.lanes[index] == warp.live && self.arrived >> index & 1 == 0;
+        let arrives = warp.present() != 0
+            && self.lanes[index] == warp.present()
+            && self.arrived >> index & 1 == 0;
         self.arrived |= u64::from(arrives) << index;
         arrives
     }

@@ -20,11 +20,11 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use ferry_plugin_api::{Error, ErrorKind, Result};
+use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Result};
 use parking_lot::Mutex;
 
 pub use self::fiber::StackPool;
-use self::report::Report;
+use self::report::{Party, Report};
 use crate::abi::DYNAMIC_SHARED_BYTES;
 use crate::device::{MULTIPROCESSORS, teams_per_multiprocessor};
 use crate::module::Routine;
@@ -63,6 +63,8 @@ struct Grid<'a> {
     activity: Mutex<Activity>,
     failed: AtomicBool,
     report: Mutex<Option<Report>>,
+    /// The first thread that ended its warp.
+    stopped: Mutex<Option<Party>>,
 }
 
 struct Activity {
@@ -132,6 +134,7 @@ pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<
         activity: Mutex::new(Activity { busy_workers: 0, changed: Instant::now() }),
         failed: AtomicBool::new(false),
         report: Mutex::new(None),
+        stopped: Mutex::new(None),
     };
     let work = || floating_point::in_default_environment(|| worker::work(&grid));
     thread::scope(|scope| {
@@ -146,8 +149,13 @@ pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<
         }
         work();
     });
-    match grid.report.into_inner() {
-        Some(report) => Err(Error::new(ErrorKind::Fault, report.render(&routine.code, &shape))),
+    let has_stopped = routine.code.print_output();
+    let stop = grid.stopped.into_inner().filter(|_| has_stopped);
+    match grid.report.into_inner().or(stop.map(|party| Report::fault(party, None))) {
+        Some(report) => Err(Error {
+            address: report.address.map(DeviceAddress),
+            ..Error::new(ErrorKind::Fault, report.render(&routine.code, &shape))
+        }),
         None => Ok(()),
     }
 }

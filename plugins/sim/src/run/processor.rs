@@ -7,7 +7,7 @@ use std::ptr;
 
 use super::fiber::{self, Fiber, Request, Stack};
 use super::{Grid, print};
-use crate::abi::{Access, Context, Service, Span};
+use crate::abi::{Access, AmdLaunch, Context, Service, Span};
 use crate::memory::{GARBAGE, Origin};
 use crate::module::Code;
 
@@ -20,7 +20,7 @@ const OVERRUN_BYTES: u64 = 256;
 pub type Fault = String;
 
 pub struct Processor<'a> {
-    grid: &'a Grid<'a>,
+    pub grid: &'a Grid<'a>,
     pub code: &'a Code,
     pub context: Box<Context>,
     /// Only a seeded run has it.
@@ -31,6 +31,8 @@ pub struct Processor<'a> {
     /// Under unified memory, the host's pages that are known to exist.
     host_pages: HashSet<u64>,
     has_printed: bool,
+    /// The address of an access that was refused.
+    pub refused: Option<u64>,
 }
 
 impl<'a> Processor<'a> {
@@ -51,6 +53,7 @@ impl<'a> Processor<'a> {
             request: fiber::request,
             yielder: Cell::new(ptr::null()),
             recent: std::array::from_fn(|_| Cell::default()),
+            amd: AmdLaunch::new(grid.shape.teams, grid.shape.threads, grid.shape.shared_bytes),
         });
         let mut addresses = vec![0; code.shared_sizes.len()];
         // SAFETY: there is room for each shared variable, and the image reads the context only in
@@ -69,6 +72,7 @@ impl<'a> Processor<'a> {
             stacks: Vec::new(),
             host_pages: HashSet::new(),
             has_printed: false,
+            refused: None,
         }
     }
 
@@ -112,7 +116,8 @@ impl<'a> Processor<'a> {
     /// The memory around `address` that the running thread may use.
     fn region(&mut self, address: u64, bytes: u64) -> Option<Span> {
         let holds = |span: &Span| span.holds(address, bytes);
-        let mut own = self.shared.iter().copied().chain([self.context.stack.get()]);
+        let mut own =
+            self.shared.iter().copied().chain([self.context.stack.get(), self.context.amd.span()]);
         own.find(holds)
             .or_else(|| Some(self.code.machine.memory.nearest(address)?.0).filter(holds))
             .or_else(|| self.host_region(address, bytes))
@@ -146,6 +151,7 @@ impl<'a> Processor<'a> {
                 return Ok(());
             }
         };
+        self.refused = Some(address);
         let verb = match access.0 & (Access::WRITES | Access::UPDATES) {
             Access::WRITES => "wrote",
             Access::UPDATES => "updated",

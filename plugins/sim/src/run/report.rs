@@ -45,11 +45,13 @@ pub struct Report {
     pub parties: Vec<Party>,
     /// Each worker is to add where its threads are.
     pub is_for_all_teams: bool,
+    /// Of the access that is at fault.
+    pub address: Option<u64>,
 }
 
 impl Report {
-    pub fn fault(party: Party) -> Self {
-        Self { headline: None, parties: vec![party], is_for_all_teams: false }
+    pub fn fault(party: Party, address: Option<u64>) -> Self {
+        Self { headline: None, parties: vec![party], is_for_all_teams: false, address }
     }
 
     pub fn deadlock(is_at_barrier: bool, parties: Vec<Party>) -> Self {
@@ -62,6 +64,7 @@ impl Report {
             headline: Some(format!("it is in a deadlock: {cause}")),
             parties,
             is_for_all_teams: false,
+            address: None,
         }
     }
 
@@ -75,7 +78,12 @@ impl Report {
         if started < grid.shape.team_count() {
             headline += &format!(", and the teams from {started} on have no room to start");
         }
-        Self { headline: Some(headline), parties: Vec::new(), is_for_all_teams: true }
+        Self {
+            headline: Some(headline),
+            parties: Vec::new(),
+            is_for_all_teams: true,
+            address: None,
+        }
     }
 
     pub fn render(mut self, code: &Code, shape: &Shape) -> String {

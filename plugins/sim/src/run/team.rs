@@ -36,6 +36,8 @@ struct Thread {
     reply: u64,
     accesses: u32,
     spin: Spin,
+    /// Under lock-step, the place of each call that it is in, and while it is masked, its own.
+    places: Vec<u64>,
 }
 
 pub struct Team {
@@ -114,7 +116,7 @@ impl Team {
             };
             let Some(thread) = next else { break };
             self.step(thread, processor)
-                .map_err(|fault| Report::fault(self.party(thread, fault)))?;
+                .map_err(|fault| Report::fault(self.party(thread, fault), processor.refused))?;
         }
         self.has_worked |= processor.context.accesses.get() & Access::WRITES != 0;
         if self.live == 0 {
@@ -181,6 +183,18 @@ impl Team {
                     }
                 }
                 Service::Exit => break,
+                Service::EndWarp => {
+                    self.end_warp(index, processor);
+                    return Ok(());
+                }
+                Service::Enter => {
+                    thread.places.push(first);
+                    continue;
+                }
+                Service::Leave => {
+                    thread.places.pop();
+                    continue;
+                }
                 service if service.involves_others() => {
                     self.requests[index] = request;
                     return self.wait(index);
@@ -220,6 +234,11 @@ impl Team {
         let (warp, lane) = self.place(thread);
         match service {
             Service::ActiveLanes => self.warps[warp].converging |= 1 << lane,
+            Service::Converge => {
+                self.threads[thread].places.push(arguments[0]);
+                self.warps[warp].masked |= 1 << lane;
+                self.advance_lock_step(warp);
+            }
             Service::Barrier | Service::Arrive => {
                 let (number, count) = (arguments[0] as usize, arguments[1] as usize);
                 if number >= BARRIERS_PER_TEAM || !count.is_multiple_of(self.warp_size) {
@@ -259,6 +278,9 @@ impl Team {
         self.live -= 1;
         self.has_worked = true;
         // It may be the last that others were waiting for.
+        if self.warps[warp].masked != 0 {
+            self.advance_lock_step(warp);
+        }
         for lane in lanes(self.warps[warp].exchanging) {
             if self.warps[warp].exchanging >> lane & 1 == 1 {
                 self.advance_exchange(warp, lane);
@@ -269,6 +291,28 @@ impl Team {
                 self.advance_barrier(number, warp);
             }
         }
+    }
+
+    /// The device runtime does this in place of a trap, and the other warps go on.
+    fn end_warp(&mut self, thread: usize, processor: &mut Processor<'_>) {
+        processor.grid.stopped.lock().get_or_insert_with(|| self.party(thread, "stopped".into()));
+        let (warp, _) = self.place(thread);
+        let threads = warp * self.warp_size..(warp + 1) * self.warp_size;
+        self.ready.retain(|thread| !threads.contains(thread));
+        self.gave_way.retain(|thread| !threads.contains(thread));
+        (self.stays_whole, self.warps[warp].masked) = (false, 0);
+        for lane in lanes(self.warps[warp].live) {
+            self.end_thread(threads.start + lane, processor);
+        }
+    }
+
+    fn advance_lock_step(&mut self, warp: usize) {
+        let threads = &mut self.threads[warp * self.warp_size..];
+        let group = self.warps[warp].unmask_earliest(|lane| &threads[lane].places);
+        for lane in lanes(group) {
+            threads[lane].places.pop();
+        }
+        self.wake(warp, group, group);
     }
 
     fn advance_exchange(&mut self, warp: usize, lane: usize) {
@@ -336,6 +380,7 @@ impl Team {
                 Service::Barrier | Service::Arrive => {
                     format!("waiting at a barrier for {count} threads")
                 }
+                Service::Converge => "masked off, until other lanes of the wavefront go on".into(),
                 Service::Poll | Service::Access if self.threads[thread].spin.address != 0 => {
                     format!("spinning on {:#x}", self.threads[thread].spin.address)
                 }

@@ -13,6 +13,8 @@ pub struct Warp {
     pub exchanging: u64,
     /// Those that have asked which lanes are active.
     pub converging: u64,
+    /// Under lock-step, those that wait for lanes that are earlier in the code.
+    pub masked: u64,
 }
 
 pub fn lanes(mut set: u64) -> impl Iterator<Item = usize> + Clone {
@@ -30,10 +32,27 @@ pub fn alike(requests: &[Request], set: u64, lane: usize) -> u64 {
 }
 
 impl Warp {
+    /// The lanes that a barrier or an exchange waits for.
+    pub fn present(&self) -> u64 {
+        self.live & !self.masked
+    }
+
+    /// Once all lanes are masked, lets those go on whose place is the least, and gives them.
+    pub fn unmask_earliest<P: Ord>(&mut self, place: impl Fn(usize) -> P) -> u64 {
+        if self.present() != 0 {
+            return 0;
+        }
+        let least = lanes(self.masked).map(&place).min();
+        let earliest = lanes(self.masked).filter(|&lane| Some(place(lane)) == least);
+        let group = earliest.fold(0, |set, lane| set | 1 << lane);
+        self.masked &= !group;
+        group
+    }
+
     /// The lanes of the exchange that `lane` is in, once all of them have come to it. They may have
     /// come by different instructions, and those that have left the kernel are not waited for.
     pub fn complete_exchange(&mut self, requests: &[Request], lane: usize) -> Option<u64> {
-        let group = requests[lane].arguments[0] & self.live;
+        let group = requests[lane].arguments[0] & self.present();
         let is_complete = group & !self.exchanging == 0 && alike(requests, group, lane) == group;
         is_complete.then(|| {
             self.exchanging &= !group;

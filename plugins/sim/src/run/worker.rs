@@ -62,6 +62,7 @@ impl Worker<'_> {
                 Some(random) => random.usize(..self.teams.len()),
                 None => (turn + 1) % self.teams.len(),
             };
+            self.processor.code.print_output();
             self.load(turn);
             turns_since_change += 1;
             if self.teams[turn].run(&mut self.processor)? == Progress::Finished {
