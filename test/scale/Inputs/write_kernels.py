@@ -3,11 +3,16 @@
 import sys
 
 count = int(sys.argv[1])
-print('#include "expect.h"')
+print("""#include "expect.h"
+// For a GPU, LLVM would take hours to optimise so many kernels that call the device runtime.
+#ifdef ON_host
+#define KERNEL _Pragma("omp target map(from : result[0])")
+#else
+#define KERNEL \\
+  _Pragma("omp target teams ompx_bare num_teams(1) thread_limit(1) map(from : result[0])")
+#endif""")
 for number in range(count):
-    print(f"static void kernel_{number}(int *result) {{")
-    print("#pragma omp target teams distribute parallel for map(from : result[0]) thread_limit(1)")
-    print(f"  for (int i = 0; i < 1; i++) result[i] = {number};\n}}")
+    print(f"static void kernel_{number}(int *result) {{\n  KERNEL\n  *result = {number};\n}}")
 names = ",\n".join(f"kernel_{number}" for number in range(count))
 print(f"""
 static void (*const kernels[])(int *) = {{{names}}};
