@@ -18,7 +18,7 @@ mod tests;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ferry_plugin_api::{Device, DeviceInfo, MemoryKind, Target};
+use ferry_plugin_api::{Device, DeviceInfo, MemoryKind};
 use parking_lot::Mutex;
 
 pub use bulk::remember_processors;
@@ -52,7 +52,7 @@ pub struct Executor {
 impl Executor {
     pub fn new(number: usize, info: DeviceInfo, driver: Arc<dyn Device>) -> Self {
         // The simulator finds an overrun only if it knows where each allocation ends.
-        let unpooled = Target::SIMULATED.contains(&info.target).then_some(0);
+        let unpooled = info.target.is_simulated().then_some(0);
         let threshold = settings().pool_threshold.or(unpooled);
         let pool = pool::Pool::new(driver.clone(), info.memory_bytes, threshold);
         let resources = Resources {

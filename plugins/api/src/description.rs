@@ -28,6 +28,10 @@ impl Target {
         Self::SimulatedAmdgpu { lanes: 64 },
         Self::SimulatedAmdgpu { lanes: 32 },
     ];
+
+    pub fn is_simulated(self) -> bool {
+        matches!(self, Self::SimulatedNvptx | Self::SimulatedAmdgpu { .. })
+    }
 }
 
 /// The name that `ferry cc --for` takes.

@@ -95,7 +95,8 @@ pub struct Routine {
 }
 
 pub struct LoadedModule {
-    machine: Arc<Machine>,
+    /// It holds the globals too, also in an image that has no routine.
+    code: Arc<Code>,
     kernels: HashMap<String, (Routine, u32)>,
     globals: HashMap<String, Span>,
     /// Both in the order to run them.
@@ -175,7 +176,7 @@ impl LoadedModule {
             symbols.into_iter().map(routine)
         };
         let module = Self {
-            machine: machine.clone(),
+            code: code.clone(),
             kernels: of_kind(SymbolKind::Kernel)
                 .map(|kernel| (name(kernel), (routine(kernel), kernel.size as u32)))
                 .collect(),
@@ -240,7 +241,7 @@ fn run_alone(routines: &[Routine]) -> Result<()> {
 impl Drop for LoadedModule {
     fn drop(&mut self) {
         for span in self.globals.values() {
-            self.machine.memory.withdraw(span.start);
+            self.code.machine.memory.withdraw(span.start);
         }
     }
 }

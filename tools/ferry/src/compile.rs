@@ -14,7 +14,7 @@ use crate::targets::{self, BuildTarget, Targets};
 use crate::{cuda_toolkit, rocm_link};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
-const AMDGCN: &str = "amdgcn-amd-amdhsa";
+pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
 const FLUSH: &str = "_FortranAFlush";
 
 /// LLVM 22 replaces a local array that is never changed by its initial value in global memory, and

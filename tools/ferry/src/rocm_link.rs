@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::NamedTempFile;
 
+use crate::compile::AMDGCN;
 use crate::{flang_debug_info, flang_math, rocm, rocm_locks};
 
 /// The `-B` folder, under the installation's `lib`.
@@ -29,8 +31,7 @@ fn llvm_tool(name: &str) -> Result<PathBuf> {
 }
 
 fn opt(options: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-    let (tool, mut file) = (llvm_tool("opt")?, tempfile::NamedTempFile::new()?);
-    file.write_all(input)?;
+    let (tool, file) = (llvm_tool("opt")?, bitcode_file(input)?);
     let mut command = Command::new(&tool);
     command.args(options).args(["-o", "-"]).arg(file.path()).stderr(Stdio::inherit());
     let output = command.output().with_context(|| format!("cannot run {}", tool.display()))?;
@@ -66,6 +67,20 @@ fn prepare(bitcode: &[u8]) -> Result<Option<Vec<u8>>> {
     opt(&[], code.as_bytes()).map(Some)
 }
 
+/// Only functions say which processor bitcode is for, and an image may have none of its own.
+fn name_the_processor(arguments: &[OsString]) -> Result<Vec<u8>> {
+    let name = arguments.iter().find_map(|it| it.to_str()?.strip_prefix("-plugin-opt=mcpu="));
+    let name = name.context("clang named no processor")?;
+    let function = "define weak protected void @__ferry_processor() { ret void }";
+    opt(&[&format!("-mtriple={AMDGCN}"), &format!("-mcpu={name}")], function.as_bytes())
+}
+
+fn bitcode_file(bitcode: &[u8]) -> Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new().suffix(".bc").tempfile()?;
+    file.write_all(bitcode)?;
+    Ok(file)
+}
+
 fn link(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     let output = arguments.iter().position(|it| it == "-o").map(|index| index + 1);
     let (mut prepared, mut needs_math) = (Vec::new(), false);
@@ -75,8 +90,7 @@ fn link(mut arguments: Vec<OsString>) -> Result<ExitCode> {
         };
         let failure = || format!("cannot prepare {}", Path::new(argument).display());
         if let Some(changed) = prepare(&bitcode).with_context(failure)? {
-            let mut file = tempfile::Builder::new().suffix(".bc").tempfile()?;
-            file.write_all(&changed)?;
+            let file = bitcode_file(&changed)?;
             (*argument, bitcode) = (file.path().into(), changed);
             prepared.push(file);
         }
@@ -88,6 +102,8 @@ fn link(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     if arguments.iter().any(|it| it.as_encoded_bytes().ends_with(b"emit-llvm")) {
         // Team-shared variables stay apart until the code is compiled, so each keeps its bounds.
         arguments.push("--plugin-opt=-amdgpu-enable-lower-module-lds=false".into());
+        prepared.push(bitcode_file(&name_the_processor(&arguments)?)?);
+        arguments.extend(prepared.last().map(|file| file.path().into()));
     }
     let linker = llvm_tool(LINKER)?;
     let status = Command::new(&linker).args(arguments).status();
