@@ -12,6 +12,9 @@
 // JSON: "status":"ok","subject":"runtime"
 // JSON-SAME: "is_healthy":true,"libomptarget":"/{{.*}}/libomptarget.so.22.1"
 //
+// RUN: ROCM_PATH=%t.none %ferry doctor | FileCheck %s --check-prefix=MATH
+// MATH: ocml ROCM_PATH is {{.*}}.none, which has no {{.*}}ocml.bc
+//
 // RUN: not env OMP_TARGET_OFFLOAD=' Disabled' OMP_DEFAULT_DEVICE=99 FERRY_ON=gpu %ferry doctor %t \
 // RUN:   | FileCheck %s --check-prefix=SETTINGS
 // SETTINGS: warning settings FERRY_ON is ignored: expected one of

@@ -29,7 +29,7 @@ pub fn math_library() -> Result<PathBuf> {
         });
     }
     ["/opt/rocm", "/usr"].iter().find_map(|root| under(Path::new(root))).context(
-        "a kernel calls the math library, and AMD's was not found. Install it (Debian: \
-         rocm-device-libs), or set ROCM_PATH",
+        "AMD's math library was not found, and kernels that call math functions need it. Install \
+         it (Debian: rocm-device-libs), or set ROCM_PATH",
     )
 }

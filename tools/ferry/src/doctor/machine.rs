@@ -9,8 +9,8 @@ use regex_lite::Regex;
 
 use super::{Report, Status};
 use crate::compile::{self, Language};
-use crate::cuda_toolkit;
 use crate::installation::Installation;
+use crate::{cuda_toolkit, rocm};
 
 /// Older ones cannot read the device runtime's bitcode, and newer ones call other functions of it.
 const LLVM_RELEASE: &str = "22";
@@ -28,12 +28,16 @@ pub fn check(installation: &Installation, report: &mut Report) -> Machine {
         let has_gpu = machine.iter().any(|(kind, plugin)| *kind == wanted && plugin.is_ok());
         if has_gpu { Status::Warning } else { Status::Note }
     };
-    match describe_ptxas(installation) {
-        Ok(found) => report.add(Status::Ok, "ptxas", found),
-        Err(cause) => {
-            report.add(for_want_of_tools(PluginKind::Cuda), "ptxas", format!("{cause:#}"))
-        }
-    };
+    let math_library = rocm::math_library().map(|path| path.display().to_string());
+    for (name, kind, found) in [
+        ("ptxas", PluginKind::Cuda, describe_ptxas(installation)),
+        ("ocml", PluginKind::Amdgpu, math_library),
+    ] {
+        match found {
+            Ok(found) => report.add(Status::Ok, name, found),
+            Err(cause) => report.add(for_want_of_tools(kind), name, format!("{cause:#}")),
+        };
+    }
     for (kind, plugin) in &machine {
         match plugin {
             Ok(plugin) => report.add(Status::Ok, kind.name(), describe_devices(plugin.devices())),
