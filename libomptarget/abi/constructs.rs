@@ -6,6 +6,8 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
+use ferry_plugin_api::Target;
+
 use super::items::{Items, Purpose};
 use super::{FAILURE, SUCCESS};
 use crate::device::{Construct, TargetRegion};
@@ -75,7 +77,13 @@ impl Call<'_> {
         let decoded = unsafe { self.items.decode(self.count, purpose, clauses) };
         let run = |()| {
             let scope = Scope::if_heard(device, kind, clauses.construct, self.nowait);
-            Construct::new(device, clauses, plan, scope.as_deref()).perform(work)
+            let perform = || Construct::new(device, clauses, plan, scope.as_deref()).perform(work);
+            // libomp itself waits for the threads that run `nowait` regions.
+            let is_on_host = device.info().target == Target::Cpu && !self.nowait;
+            match purpose {
+                Purpose::Kernel if is_on_host => runtime::exit::as_host_kernel(perform),
+                _ => perform(),
+            }
         };
         if let Err(error) = decoded.and_then(run) {
             // Queued work may still use the plan's memory, and the program is about to stop.

@@ -4,6 +4,7 @@
 //! library's destructor functions have run, and while other threads still use it.
 
 use std::ffi::{CStr, c_void};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
@@ -16,6 +17,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The thread that last unregistered a library, and when.
 static LAST_UNREGISTERED: Mutex<Option<(usize, Instant)>> = Mutex::new(None);
+
+static HOST_KERNELS: AtomicUsize = AtomicUsize::new(0);
+static IS_CLEARING: AtomicBool = AtomicBool::new(false);
 
 /// Whether the handler that is running was called by `exit` itself. If not, its library is being
 /// finalised, by `dlclose` or at the very end. glibc has no other way to ask.
@@ -56,6 +60,30 @@ pub fn keep_loaded(path: &str) {
 
 pub fn note_unregistering() {
     *LAST_UNREGISTERED.lock() = Some((this_thread(), Instant::now()));
+}
+
+/// libomp frees its state at the very end of an exit, though other threads may have teams in it.
+/// So from here their kernels on the host devices give way, and those that have begun may finish.
+pub fn clear_host_kernels() {
+    IS_CLEARING.store(true, SeqCst);
+    // One that takes longer is mostly outside libomp, or is itself what called `exit`.
+    let deadline = Instant::now() + PATIENCE / 8;
+    while HOST_KERNELS.load(SeqCst) != 0 && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[inline]
+pub fn as_host_kernel<T>(run: impl FnOnce() -> T) -> T {
+    HOST_KERNELS.fetch_add(1, SeqCst);
+    if IS_CLEARING.load(SeqCst) {
+        HOST_KERNELS.fetch_sub(1, SeqCst);
+        give_way();
+        return run();
+    }
+    let result = run();
+    HOST_KERNELS.fetch_sub(1, SeqCst);
+    result
 }
 
 /// Call it before reporting a failure. The end of an exit takes away libraries and drivers, and a
