@@ -5,7 +5,7 @@ use xshell::{Shell, cmd};
 
 use crate::layout::{self, llvm_tool};
 use crate::old_system::{self, OldSystem};
-use crate::{device_rtl, dist};
+use crate::{device_rtl, dist, sanitizer};
 
 const MPI_HEADERS: &str = "/usr/include/x86_64-linux-gnu/mpich";
 
@@ -54,6 +54,7 @@ pub fn all(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo test --quiet --locked --workspace").run()?;
     compiles_for_aarch64(shell)?;
     miri(shell)?;
+    sanitizer::build(shell)?;
     match OldSystem::find() {
         Some(_) => dist::build(shell)?,
         None => println!("skipped make dist: {}", old_system::MISSING),

@@ -7,6 +7,7 @@ mod hip;
 mod layout;
 mod old_system;
 mod resources;
+mod sanitizer;
 mod setup;
 mod stage;
 

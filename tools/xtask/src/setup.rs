@@ -30,6 +30,7 @@ const FOR_TESTING: &[(&str, &str)] = &[
     ("g++", "/usr/bin/g++"),
     ("gdb", "/usr/bin/gdb"),
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/stdio.h"),
+    ("libclang-rt-22-dev", "../lib/clang/22/lib/linux/libclang_rt.tsan-x86_64.a"),
     ("libmpich-dev", "/usr/include/x86_64-linux-gnu/mpich/mpi.h"),
     ("libopenmpi-dev", "/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h"),
     ("llvm-22-tools", "FileCheck"),

@@ -11,7 +11,7 @@ use crate::device_rtl::{self, AMDGCN, NVPTX};
 use crate::old_system::OldSystem;
 use crate::{layout, resources};
 
-const SONAME: &str = "libomptarget.so.22.1";
+pub const SONAME: &str = "libomptarget.so.22.1";
 
 /// One file serves the linker and every compiler, so that they all share one mapping table.
 const OTHER_NAMES: [&str; 4] =
@@ -33,7 +33,8 @@ pub fn build(shell: &Shell) -> Result<()> {
         Ok(shell.copy_file(built.join("ferry"), new)?)
     })?;
     let archive = built.join("libferry_runtime.a");
-    let flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
+    let mut flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
+    flags.push("-Wl,-z,defs".into());
     replace(&lib.join(SONAME), |new| link_library(shell, &archive, new, &flags))?;
     for name in OTHER_NAMES {
         symlink(Path::new(SONAME), &lib.join(name))?;
@@ -79,9 +80,9 @@ fn write_mark(shell: &Shell, triple: &str, symbol: &str, file: &Path) -> Result<
     Ok(cmd!(shell, "{opt} -mtriple={triple} -o {file}").stdin(module).quiet().run()?)
 }
 
-fn link_library(shell: &Shell, archive: &Path, library: &Path, flags: &[String]) -> Result<()> {
+pub fn link_library(shell: &Shell, archive: &Path, library: &Path, flags: &[String]) -> Result<()> {
     // With `nodelete`, closing the last library that offloads does not take away our threads' code.
-    let options = "--gc-sections,--strip-debug,--as-needed,-z,defs,-z,nodelete,-z,relro,-z,now";
+    let options = "--gc-sections,--strip-debug,--as-needed,-z,nodelete,-z,relro,-z,now";
     cmd!(shell, "cc {flags...} -shared -o {library} -Wl,-soname,{SONAME},{options}")
         .arg("-Wl,--version-script=libomptarget/exports.map,--whole-archive")
         .arg(archive)
