@@ -6,6 +6,7 @@ machines. docs/testing.md has the substitutions and features.
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -48,9 +49,22 @@ class TwoPhaseTest(lit.formats.FileBasedTest):  # type: ignore[misc]
         for phase in self.phases:
             lines = runner.applySubstitutions(scripts[phase], substitutions, conditions)
             failure = run_script(lines, folder, test.config.environment, SECONDS[phase])
+            if failure is None and phase == "run" and not IS_LONG:
+                failure = run_under_checker(lines, folder, test.config.environment)
             if failure is not None:
                 return lit.Test.Result(lit.Test.FAIL, failure)
         return lit.Test.Result(lit.Test.PASS)
+
+
+def command_of(line: str) -> str:
+    return (line.partition(") ")[2] if line.startswith("%dbg") else line).strip()
+
+
+def run_under_checker(lines: list[str], folder: str, environment: dict[str, str]) -> str | None:
+    """A program that a test runs plainly is correct, so the mapping checker must find no error."""
+    plain = re.compile(r"export .*|\S*\.tmp\S*( \| .*)?")
+    lines = [line for line in lines if plain.fullmatch(command_of(line))]
+    return run_script(lines, folder, environment | {"FERRY_CHECK": "on"}, SECONDS["run"])
 
 
 def run_script(
@@ -58,8 +72,7 @@ def run_script(
 ) -> str | None:
     """Gives the output if a line fails."""
     # Each line stands in braces, since `set -e` alone lets the left of an `&&` fail.
-    commands = [line.partition(") ")[2] if line.startswith("%dbg") else line for line in lines]
-    script = "".join(f"{{ {command.strip() or ':'}\n}} || exit\n" for command in commands)
+    script = "".join(f"{{ {command_of(line) or ':'}\n}} || exit\n" for line in lines)
     with subprocess.Popen(
         ["bash", "-xo", "pipefail", "-c", script],
         cwd=folder,
@@ -99,6 +112,7 @@ def features(device: str) -> set[str]:
         "mpich": shutil.which("mpiexec.mpich"),
         "openmpi": shutil.which("mpiexec.openmpi"),
         "dist": (BUILD / "dist").exists(),
+        "tsan": (BUILD / "tsan").exists(),
         "git-checkout": (ROOT / ".git").exists(),
         "rocm": Path("/opt/rocm/include/hip").exists(),
     }

@@ -4,8 +4,10 @@
 // BUILD: %cc -O1 -fPIC -shared -DLIBRARY %s -o %t.so
 // BUILD: clang -Wall -Werror %s -o %t
 //
-// The simulator keeps its last 4,096 freed blocks, so it takes longer to warm up.
-// RUN: %t %t.so %if sim %{ 4200 %} %else %{ 20 %} 1000 | tee %t.figures
+// The simulator keeps its last 4,096 freed blocks, so it takes longer to warm up. What is free in
+// glibc's caches for each thread would count as used.
+// RUN: GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+// RUN:   %t %t.so %if sim %{ 4200 %} %else %{ 20 %} 1000 | tee %t.figures
 
 #ifdef LIBRARY
 int total = 301;

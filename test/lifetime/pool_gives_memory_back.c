@@ -3,7 +3,9 @@
 //
 // REQUIRES: host || cuda
 // BUILD: %cc -DON_%device %s -o %t
-// RUN: %t
+//
+// The checker's copy of the mapped data would count as held.
+// RUN: FERRY_CHECK=off %t
 
 #include "../Inputs/cuda_driver.h"
 #include "../Inputs/footprint.h"
