@@ -52,13 +52,13 @@ pub fn stop(cause: &Error) -> ! {
     let _first = FIRST.lock();
     let (done, flushed) = mpsc::channel();
     let flush = move || {
-        close_the_programs_streams();
+        flush_c_streams();
         flush_fortran_units();
         done.send(())
     };
     match std::thread::Builder::new().spawn(flush) {
         Ok(_) => _ = flushed.recv_timeout(PATIENCE_WITH_STREAMS),
-        Err(_) => close_the_programs_streams(),
+        Err(_) => flush_c_streams(),
     }
     error(cause);
     super::finish();
@@ -67,7 +67,11 @@ pub fn stop(cause: &Error) -> ! {
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
-    fn fcloseall() -> c_int;
+    fn _IO_list_lock();
+    fn _IO_list_unlock();
+    fn _IO_iter_begin() -> *mut libc::FILE;
+    fn _IO_iter_next(stream: *mut libc::FILE) -> *mut libc::FILE;
+    fn __fpending(stream: *mut libc::FILE) -> usize;
 }
 
 /// So that a report comes after it.
@@ -76,11 +80,21 @@ pub(super) fn flush_the_programs_output() {
     unsafe { libc::fflush(stdout) };
 }
 
-/// As `exit` does. `fflush(NULL)` would wait for any thread that is blocked in a read.
-fn close_the_programs_streams() {
+/// `fflush(NULL)` would wait for any thread that is blocked in a read, as would a recent `fcloseall`.
+fn flush_c_streams() {
     flush_the_programs_output();
-    // SAFETY: glibc flushes the streams and leaves them usable, unbuffered.
-    unsafe { fcloseall() };
+    // SAFETY: glibc's list ends in null, and no stream leaves it while it is locked.
+    unsafe {
+        _IO_list_lock();
+        let mut stream = _IO_iter_begin();
+        while !stream.is_null() {
+            if __fpending(stream) != 0 {
+                libc::fflush(stream);
+            }
+            stream = _IO_iter_next(stream);
+        }
+        _IO_list_unlock();
+    }
 }
 
 /// flang's runtime is part of the program, which exports this function if `ferry fc` linked it.
