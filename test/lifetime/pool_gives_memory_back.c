@@ -21,8 +21,10 @@ static int parts_held(long heap_before) {
   int (*range_of)(void **, size_t *, void *) =
       dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuMemGetAddressRange_v2");
   int held = 0;
+  void *start;
+  size_t bytes;
   for (int part = 0; part < PARTS; part++)
-    held += range_of(NULL, NULL, on_device[part]) == 0;
+    held += range_of(&start, &bytes, on_device[part]) == 0;
   return held;
 #else
   return (footprint().heap - heap_before + PART_BYTES / 2) / PART_BYTES;
@@ -47,6 +49,7 @@ int main(void) {
       char *start = parts[part];
 #pragma omp target exit data map(delete : start[0 : PART_BYTES])
     }
+    printf("the pool keeps %d parts\n", parts_held(heap));
     EXPECT(parts_held(heap) > 0 && parts_held(heap) <= MOST_KEPT);
     if (pauses_all)
       EXPECT(omp_pause_resource_all(omp_pause_soft) == 0);
