@@ -6,8 +6,6 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use ferry_plugin_api::Target;
-
 use super::items::{Items, Purpose};
 use super::{FAILURE, SUCCESS};
 use crate::device::{Construct, TargetRegion};
@@ -78,14 +76,13 @@ impl Call<'_> {
         let run = |()| {
             let scope = Scope::if_heard(device, kind, clauses.construct, self.nowait);
             let perform = || Construct::new(device, clauses, plan, scope.as_deref()).perform(work);
-            // libomp itself waits for the threads that run `nowait` regions.
-            let is_on_host = device.info().target == Target::Cpu && !self.nowait;
-            match purpose {
-                Purpose::Kernel if is_on_host => runtime::exit::as_host_kernel(perform),
-                _ => perform(),
-            }
+            // libomp waits for the threads that run `nowait` regions, so they cannot be held up.
+            if self.nowait { perform() } else { runtime::exit::as_construct(perform) }
         };
         if let Err(error) = decoded.and_then(run) {
+            if self.is_left_behind() {
+                device.abandon(plan);
+            }
             // Queued work may still use the plan's memory, and the program is about to stop.
             std::mem::forget(workspace);
             return Err(error
@@ -96,6 +93,18 @@ impl Call<'_> {
         plan.clear();
         let _ = WORKSPACE.try_with(|kept| kept.set(Some(workspace)));
         Ok(true)
+    }
+
+    /// The program has exited without waiting for this task, and its device may have gone.
+    fn is_left_behind(self) -> bool {
+        self.nowait && runtime::exit::is_ending_on_another_thread()
+    }
+
+    #[cold]
+    fn fail(self, error: Error, kernel: Option<usize>) {
+        if !self.is_left_behind() {
+            self.stop(error, kernel)
+        }
     }
 
     #[cold]
@@ -128,7 +137,9 @@ impl Call<'_> {
             }),
         };
         // SAFETY: the caller's contract.
-        unsafe { self.run(purpose, kind, work) }.unwrap_or_else(|error| self.stop(error, None));
+        if let Err(error) = unsafe { self.run(purpose, kind, work) } {
+            self.fail(error, None);
+        }
     }
 
     /// Anything but [`SUCCESS`] makes the compiler's code run the region on the host.
@@ -142,7 +153,10 @@ impl Call<'_> {
         } {
             Ok(true) => SUCCESS,
             Ok(false) => FAILURE,
-            Err(error) => self.stop(error, Some(region.host_address)),
+            Err(error) => {
+                self.fail(error, Some(region.host_address));
+                SUCCESS
+            }
         }
     }
 }

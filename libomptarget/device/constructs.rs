@@ -14,6 +14,13 @@ pub struct TargetRegion {
     pub nowait: bool,
 }
 
+impl Device {
+    /// Lets other constructs go on after one has failed, though its copies may not have landed.
+    pub fn abandon(&self, plan: &mut Plan) {
+        self.table.settle(plan);
+    }
+}
+
 /// One construct on its way through a device.
 pub struct Construct<'a> {
     device: &'a Device,

@@ -4,7 +4,7 @@
 //! library's destructor functions have run, and while other threads still use it.
 
 use std::ffi::{CStr, c_void};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
 use libloading::os::unix::{Library, RTLD_LAZY};
@@ -18,8 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// The thread that last unregistered a library, and when.
 static LAST_UNREGISTERED: Mutex<Option<(usize, Instant)>> = Mutex::new(None);
 
-static HOST_KERNELS: AtomicUsize = AtomicUsize::new(0);
-static IS_CLEARING: AtomicBool = AtomicBool::new(false);
+static RUNNING_CONSTRUCTS: AtomicUsize = AtomicUsize::new(0);
+/// The one that has unregistered the last library on its way out, or zero.
+static ENDING_THREAD: AtomicUsize = AtomicUsize::new(0);
 
 /// Whether the handler that is running was called by `exit` itself. If not, its library is being
 /// finalised, by `dlclose` or at the very end. glibc has no other way to ask.
@@ -62,27 +63,33 @@ pub fn note_unregistering() {
     *LAST_UNREGISTERED.lock() = Some((this_thread(), Instant::now()));
 }
 
-/// libomp frees its state at the very end of an exit, though other threads may have teams in it.
-/// So from here their kernels on the host devices give way, and those that have begun may finish.
-pub fn clear_host_kernels() {
-    IS_CLEARING.store(true, SeqCst);
-    // One that takes longer is mostly outside libomp, or is itself what called `exit`.
+/// What is left of the exit shuts the drivers down and frees libomp's state, under any thread that
+/// uses them. So from here other threads' constructs give way, and those that have begun may finish.
+pub fn begin_the_end() {
+    ENDING_THREAD.store(this_thread(), SeqCst);
+    // One that takes longer is only waiting for its kernel, or is itself what called `exit`.
     let deadline = Instant::now() + PATIENCE / 8;
-    while HOST_KERNELS.load(SeqCst) != 0 && Instant::now() < deadline {
+    while RUNNING_CONSTRUCTS.load(SeqCst) != 0 && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }
 }
 
 #[inline]
-pub fn as_host_kernel<T>(run: impl FnOnce() -> T) -> T {
-    HOST_KERNELS.fetch_add(1, SeqCst);
-    if IS_CLEARING.load(SeqCst) {
-        HOST_KERNELS.fetch_sub(1, SeqCst);
+pub fn is_ending_on_another_thread() -> bool {
+    let thread = ENDING_THREAD.load(SeqCst);
+    thread != 0 && thread != this_thread()
+}
+
+#[inline]
+pub fn as_construct<T>(run: impl FnOnce() -> T) -> T {
+    RUNNING_CONSTRUCTS.fetch_add(1, SeqCst);
+    if is_ending_on_another_thread() {
+        RUNNING_CONSTRUCTS.fetch_sub(1, SeqCst);
         give_way();
-        return run();
+        RUNNING_CONSTRUCTS.fetch_add(1, SeqCst);
     }
     let result = run();
-    HOST_KERNELS.fetch_sub(1, SeqCst);
+    RUNNING_CONSTRUCTS.fetch_sub(1, SeqCst);
     result
 }
 

@@ -64,7 +64,7 @@ pub fn unregister(descriptor: usize) {
         started_devices().for_each(|device| device.unload(&library));
     }
     if LIVE_LIBRARIES.fetch_sub(1, Ordering::Relaxed) == 1 && exit::is_under_way() {
-        exit::clear_host_kernels();
+        exit::begin_the_end();
         observe::end_devices_for_the_tool();
     }
 }
