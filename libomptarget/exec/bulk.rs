@@ -3,15 +3,14 @@
 //! The driver passes such memory through a pinned buffer on one thread, at a fraction of the bus's
 //! speed. Here several threads each feed two buffers, filling one while the other is on the bus.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ferry_plugin_api::{DeviceAddress, Place, Queue, Result};
 use parking_lot::Mutex;
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use super::Resources;
 use super::pinned::Pinned;
+use crate::processors;
 
 const CHUNK_BYTES: usize = 2 << 20;
 const MOST_FEEDERS: usize = 12;
@@ -19,16 +18,6 @@ const MOST_FEEDERS: usize = 12;
 /// A feeder's buffers take about as long to pin as it then saves on this many bytes. So a program
 /// that copies little never pays for them.
 const BYTES_TO_EARN_A_FEEDER: usize = 48 << 20;
-
-static PROCESSORS: OnceLock<CpuSet> = OnceLock::new();
-
-/// Call it early. MPI ranks share a machine's cores, so only the process's own may be used; and
-/// once libomp has bound a thread to one core, a thread that it starts inherits that one.
-pub fn remember_processors() {
-    if let Ok(processors) = sched_getaffinity(None) {
-        PROCESSORS.get_or_init(|| processors);
-    }
-}
 
 #[derive(Default)]
 pub struct Bulk {
@@ -65,8 +54,8 @@ impl Bulk {
 
     fn hire(&self, resources: &Resources, bytes: usize) -> Crew<'_> {
         let earned = (self.bytes_seen.fetch_add(bytes, Relaxed) + bytes) / BYTES_TO_EARN_A_FEEDER;
-        let processors = PROCESSORS.get().map_or(1, |set| set.count() as usize);
-        let allowed = Some(earned.min(processors).min(MOST_FEEDERS)).filter(|&count| count > 1);
+        let allowed =
+            Some(earned.min(processors::count()).min(MOST_FEEDERS)).filter(|&count| count > 1);
         let slot = || {
             let queue = resources.driver.create_queue().ok()?;
             Some(Slot { queue, buffer: resources.pinned.take(CHUNK_BYTES)? })
@@ -145,21 +134,8 @@ impl Crew<'_> {
             let offset = taken.fetch_add(CHUNK_BYTES, Relaxed);
             (offset < bytes).then(|| (offset, CHUNK_BYTES.min(bytes - offset)))
         };
-        let (own, others) = self.feeders.split_first_mut().expect("a crew is not empty");
-        let copied = std::thread::scope(|scope| {
-            // The chunks of a thread that cannot be started go to the others.
-            let start = |feeder| {
-                let work = || {
-                    PROCESSORS.get().map(|processors| sched_setaffinity(None, processors));
-                    feed(feeder, &next)
-                };
-                std::thread::Builder::new().spawn_scoped(scope, work).ok()
-            };
-            let helpers: Vec<_> = others.iter_mut().filter_map(start).collect();
-            let results =
-                helpers.into_iter().map(|it| it.join().expect("a panic stops the process"));
-            feed(own, &next).and(results.collect())
-        });
+        let results = processors::share(&mut self.feeders, |feeder| feed(feeder, &next));
+        let copied: Result<()> = results.into_iter().collect();
         if copied.is_err() {
             // The caller may free the device's memory, or copy to it again.
             self.feeders.iter_mut().flatten().for_each(|slot| _ = slot.queue.wait());

@@ -21,7 +21,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use ferry_plugin_api::{Device, DeviceInfo, MemoryKind};
 use parking_lot::Mutex;
 
-pub use bulk::remember_processors;
 pub use grid::{Geometry, Grid, Kernel};
 pub use lane::{Lane, thread_limit};
 

@@ -114,7 +114,7 @@ impl Queue for LateQueue {
 }
 
 fn start() -> (Arc<Gpu>, Executor) {
-    remember_processors();
+    crate::processors::remember();
     let mut info = PluginKind::Host.start().unwrap().devices()[0].clone();
     info.capabilities.prefers_staged_copies = true;
     info.memory_bytes = MEMORY_BYTES as u64;

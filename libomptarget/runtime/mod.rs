@@ -25,7 +25,7 @@ pub fn prepare() {
     static PREPARED: Once = Once::new();
     PREPARED.call_once(|| {
         observe::route_logs_and_panics();
-        crate::exec::remember_processors();
+        crate::processors::remember();
         fork::watch();
     });
 }

@@ -8,6 +8,7 @@
 mod findings;
 mod guards;
 mod kernels;
+mod passes;
 mod results;
 mod shadow;
 mod stale;
@@ -237,12 +238,20 @@ impl Tracked {
 /// The bytes of these ranges of the device, one after another.
 fn read(device: &Device, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8>> {
     let mut bytes = vec![0; ranges.iter().map(|range| range.1).sum()];
-    let (mut plan, mut next) = (Plan::default(), bytes.as_mut_ptr() as usize);
+    read_into(&mut bytes, device, ranges).map(|()| bytes)
+}
+
+fn read_into(
+    mut bytes: &mut [u8],
+    device: &Device,
+    ranges: &[(DeviceAddress, usize)],
+) -> Result<()> {
+    let mut plan = Plan::default();
     for &(start, length) in ranges {
-        plan.downloads.push(Transfer::plain(next, start, length));
-        next += length;
+        let part = bytes.split_off_mut(..length).expect("there is room for every range");
+        plan.downloads.push(Transfer::plain(part.as_mut_ptr() as usize, start, length));
     }
-    device.executor.transfer(&mut plan).map(|()| bytes)
+    device.executor.transfer(&mut plan)
 }
 
 /// Keeps a costly check in a long loop from taking over the run.

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::findings::{Findings, Kind};
 use super::guards::{self, PATTERN};
-use super::{Tracked, read, shadow};
+use super::{Tracked, passes, read, read_into, shadow};
 use crate::address::{HostRange, size};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -21,7 +21,7 @@ const WINDOWS: usize = 4;
 const WINDOW_BYTES: usize = 4 << 10;
 
 /// A block is compared in parts of this size.
-const PART_BYTES: usize = 16 << 20;
+const PART_BYTES: usize = 48 << 20;
 
 pub struct Results {
     /// The program has its device address, so anything may have read it.
@@ -103,11 +103,12 @@ pub fn before_kernel(device: &Device, block: &mut Tracked) -> Result<()> {
 
 /// The offset in the block of the first byte that the device has changed since `range` was copied.
 pub fn first_change(device: &Device, block: &Tracked, range: HostRange) -> Result<Option<usize>> {
+    let mut buffer = vec![0; range.len().min(PART_BYTES)];
     for part in block.shadow.copied_in(range).flat_map(|part| part.parts(PART_BYTES)) {
-        let (now, then) = (read(device, &[block.on_device(part)])?, block.shadow.of(part));
-        if now != then {
-            let same = now.iter().zip(then).take_while(|(now, then)| now == then).count();
-            return Ok(Some(part.start + same - block.range.start));
+        let now = &mut buffer[..part.len()];
+        read_into(now, device, &[block.on_device(part)])?;
+        if let Some(offset) = passes::first_difference(now, block.shadow.of(part)) {
+            return Ok(Some(part.start + offset - block.range.start));
         }
     }
     Ok(None)
@@ -170,10 +171,14 @@ pub fn downloaded(
 
 /// The runs of the pattern that are too long to be chance, or a struct's padding.
 fn unwritten(range: HostRange, bytes: &[u8]) -> Vec<HostRange> {
+    const SHORTEST_RUN: [u8; 4] = [PATTERN; _];
     if guards::is_untouched(bytes) {
         return vec![range];
     }
-    let finder = memchr::memmem::Finder::new(&[PATTERN; 4]);
+    if !passes::contains(bytes, &SHORTEST_RUN) {
+        return Vec::new();
+    }
+    let finder = memchr::memmem::Finder::new(&SHORTEST_RUN);
     let (mut long, mut short, mut next) = (Vec::new(), Vec::new(), 0);
     while let Some(start) = finder.find(&bytes[next..]).map(|offset| next + offset) {
         next = start + bytes[start..].iter().take_while(|&&byte| byte == PATTERN).count();

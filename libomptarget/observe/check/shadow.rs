@@ -2,6 +2,7 @@
 
 use rangemap::RangeSet;
 
+use super::passes;
 use crate::address::HostRange;
 
 /// New pages cost more than the copies that fill them, so a few large buffers are used again.
@@ -58,7 +59,7 @@ impl Shadow {
     }
 
     pub fn saw(&mut self, range: HostRange, bytes: &[u8]) {
-        self.bytes[range.start - self.start..range.end - self.start].copy_from_slice(bytes);
+        passes::copy(&mut self.bytes[range.start - self.start..range.end - self.start], bytes);
         self.seen.insert(range.start..range.end);
     }
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::findings::Findings;
-use super::{Tracked, results, shadow};
+use super::{Tracked, passes, results, shadow};
 use crate::address::{HostRange, size};
 use crate::device::Device;
 use crate::error::{Error, Result};
@@ -72,8 +71,9 @@ fn single_range(motion: &Motion) -> Option<HostRange> {
 /// Whether the host has the bytes that were copied last.
 fn is_as_copied(block: &Tracked, range: HostRange) -> bool {
     // SAFETY: the program vouches for the list item that is being copied.
+    let now = unsafe { shadow::host_bytes(range) };
     block.shadow.has_copied_all(range)
-        && unsafe { shadow::host_bytes(range) } == block.shadow.of(range)
+        && passes::first_difference(now, block.shadow.of(range)).is_none()
 }
 
 pub fn before_copy(device: &Device, block: &mut Tracked, motion: &Motion) -> Result<()> {
@@ -106,7 +106,7 @@ impl Waste {
         let (past, range) = (block.waste.past.take(), single_range(motion));
         let is_as_last_time = |past: &Past| {
             // SAFETY: the program vouches for the list item that is being copied.
-            let hash = || xxh3_64(unsafe { shadow::host_bytes(block.range) });
+            let hash = || passes::hash(unsafe { shadow::host_bytes(block.range) });
             range == Some(block.range) && past.hash.is_some_and(|past| past == hash())
         };
         let past = past.filter(is_as_last_time);
@@ -144,7 +144,7 @@ impl Waste {
             self.unmapped.clear();
         }
         let is_known = is_as_copied && block.shadow.has_copied_all(block.range);
-        let hash = is_known.then(|| xxh3_64(block.shadow.of(block.range)));
+        let hash = is_known.then(|| passes::hash(block.shadow.of(block.range)));
         let key = (scope.device.number(), block.range.start, block.range.end);
         self.unmapped.insert(key, Past { origin: block.origin.clone(), hash });
     }
