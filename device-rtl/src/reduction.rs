@@ -141,9 +141,13 @@ extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
                 index += stride;
             }
         }
-        while index < teams {
+        // The rest too. A larger batch would cost the whole kernel registers.
+        if index + 2 * stride < teams {
+            (0..3).for_each(|step| combine_into_list(records, index + step * stride, list));
+        } else if index + stride < teams {
+            (0..2).for_each(|step| combine_into_list(records, index + step * stride, list));
+        } else if index < teams {
             combine_into_list(records, index, list);
-            index += stride;
         }
     };
 
