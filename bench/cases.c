@@ -1,5 +1,5 @@
 // The cases in OpenMP, written as a user would, with no clause that tunes them.
-// Arguments name the groups to run: launch, rows, many_rows, chain, stub_chain and vectors.
+// Arguments name the groups to run: launch, rows, many_rows, chain, stub_chain, vectors and stream.
 
 #include "timing.h"
 
@@ -146,6 +146,40 @@ static void vectors(void) {
   }
 }
 
+// The traffic of STREAM's four kernels and a dot product, 100 times over, as in BabelStream.
+static void stream_rounds(double *x, double *y, double *z) {
+  for (int round = 0; round < 100; round++) {
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < LONG_VECTOR; i++)
+      z[i] = x[i];
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < LONG_VECTOR; i++)
+      y[i] = z[i] + 1;
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < LONG_VECTOR; i++)
+      z[i] = y[i] - x[i];
+    triad_of(x, y, z, LONG_VECTOR);
+    total = dot_of(x, y, LONG_VECTOR);
+  }
+}
+
+// Totals, since the checker looks most closely at a kernel's first runs, which a median would hide.
+static void stream(void) {
+  double *x = doubles(LONG_VECTOR), *y = doubles(LONG_VECTOR), *z = doubles(LONG_VECTOR);
+  double start = microseconds();
+#pragma omp target data map(tofrom : x[0 : LONG_VECTOR])                                           \
+    map(from : y[0 : LONG_VECTOR], z[0 : LONG_VECTOR])
+  {
+    double mapped = microseconds();
+    stream_rounds(x, y, z);
+    printf("stream_kernels %.3f\n", microseconds() - mapped);
+  }
+  printf("stream %.3f\n", microseconds() - start);
+  for (int i = 0; i < LONG_VECTOR; i++)
+    total -= x[i] * y[i];
+  require(total == 0 && x[3] == 403 && y[3] == 400 && z[3] == 1, "stream");
+}
+
 int main(int argc, char **argv) {
   // With no argument, this is what the time to start and exit is measured on.
   empty();
@@ -162,6 +196,8 @@ int main(int argc, char **argv) {
       require(!chain(50), "the stub, which runs none of this program's kernels,");
     else if (strcmp(argv[i], "vectors") == 0)
       vectors();
+    else if (strcmp(argv[i], "stream") == 0)
+      stream();
     else
       require(0, argv[i]);
   }

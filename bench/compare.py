@@ -56,14 +56,17 @@ def build(architecture: str | None) -> None:
         call(BUILD / "downloads/llvm-19/clang", *flags)
 
 
-def program(command: str, runtime: Path, preload: str = "") -> Callable[[], Times]:
+def program(command: str, runtime: Path, **variables: str) -> Callable[[], Times]:
     libraries = filter(None, [str(runtime), os.environ.get("LD_LIBRARY_PATH")])
     environment = os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
-    environment |= {"OMP_TARGET_OFFLOAD": "mandatory", "LD_PRELOAD": preload}
+    environment |= {"OMP_TARGET_OFFLOAD": "mandatory"} | variables
 
     def run() -> Times:
         start = time.perf_counter()
-        output = subprocess.check_output(command.split(), cwd=OUT, env=environment, text=True)
+        result = subprocess.run(command.split(), cwd=OUT, env=environment, capture_output=True)
+        if result.returncode != 0:
+            sys.exit(f"{command} failed:\n{result.stderr.decode(errors='replace')}")
+        output = result.stdout.decode()
         times = {name: float(value) for name, value in map(str.split, output.splitlines())}
         return times or {"start": 1e6 * (time.perf_counter() - start)}
 
@@ -109,7 +112,13 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("llvm", program(f"./cases-19 {groups}", llvm)),
         ("ferry19", program(f"./cases-19 {groups}", ferry)),
         ("fortran", program("./cases-fortran", ferry)),
-        ("stub", program("./cases stub_chain", ferry, preload="./stub.so")),
+        ("stub", program("./cases stub_chain", ferry, LD_PRELOAD="./stub.so")),
+    ]
+    watched = "./cases stream launch vectors"
+    runs += [
+        ("unwatched", program(watched, ferry)),
+        ("profile", program(watched, ferry, LIBOMPTARGET_PROFILE="trace.json")),
+        ("check", program(watched, ferry, FERRY_CHECK="on")),
     ]
     save("gpu", f"{device['name']}, {processor()}", take_turns(runs, rounds))
 

@@ -37,6 +37,13 @@ FORTRAN_CASES = [
     Case("triad", "Triad in Fortran", "ferry", 1.1),
     Case("dot", "Dot product in Fortran", "ferry", 1.1),
 ]
+WATCHED_CASES = {
+    "stream_kernels": "STREAM: 100 rounds of its five kernels",
+    "stream": "The same, with the mapping and copies of its three arrays",
+    "empty": "Empty `target` region",
+    "absent": "Eight 1 KiB arrays, `tofrom`",
+    "upload": "256 MiB to the device",
+}
 
 
 def number(value: float | None) -> str:
@@ -78,6 +85,14 @@ def gpu_section(times: Times) -> list[str]:
     ]
 
 
+def watched_section(times: Times) -> list[str]:
+    lines = [row(["Case", "`--profile`", "`--check`"]), row(["---", "---:", "---:"])]
+    for name, title in WATCHED_CASES.items():
+        ratios = [times[column][name] / times["unwatched"][name] for column in ("profile", "check")]
+        lines.append(row([title, *(f"{ratio:.2f}" for ratio in ratios)]))
+    return lines
+
+
 def chart(times: Times) -> str:
     """Each case's speed as a share of plain CUDA's, so that longer is better."""
     cases = [case for case in GPU_CASES if case.name in times["cuda"]]
@@ -107,6 +122,11 @@ def chart(times: Times) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
+def replace_section(text: str, name: str, lines: list[str]) -> str:
+    before, _, after = re.split(f"<!-- /?{name} -->", text)
+    return "\n".join([f"{before}<!-- {name} -->", *lines, f"<!-- /{name} -->{after}"])
+
+
 def write(results: Path, docs: Path) -> None:
     """Replaces the section of each measurement that there is, and leaves the rest of the page."""
     page = docs / "performance.md"
@@ -118,10 +138,9 @@ def write(results: Path, docs: Path) -> None:
         times = measured["times"]
         if name == "gpu":
             lines = gpu_section(times)
+            text = replace_section(text, "watched", watched_section(times))
             (docs / "performance.svg").write_text(chart(times))
         else:
             lines = table(HOST_CASES, {"llvm": "LLVM 22", "ferry": "Ferry"}, times)
-        section = "\n".join([f"Microseconds, on {measured['machine']}.", "", *lines])
-        before, _, after = re.split(f"<!-- /?{name} -->", text)
-        text = f"{before}<!-- {name} -->\n{section}\n<!-- /{name} -->{after}"
+        text = replace_section(text, name, [f"Microseconds, on {measured['machine']}.", "", *lines])
     page.write_text(text)
