@@ -56,6 +56,8 @@ unsafe fn call_by_count(body: *const c_void, captures: Captures, zero: LateZero)
 
     // A GPU's calls must match the callee's signature, so each count has a call of its own. They
     // share their loads, since LLVM analyses all of this before it knows the count.
+    // One call with spare arguments would link twice as fast, but nothing trims it at `-O0`, and
+    // there it faults on NVIDIA's GPUs.
     macro_rules! calls {
         (@parameter $loaded:ident) => { *mut c_void };
         ([$($loaded:ident)*]) => {};

@@ -56,8 +56,10 @@ fn move_to_team_memory(ir: &str) -> String {
 fn mark_functions(ir: &str) -> String {
     rewrite(ir, r"(define .*) (#\d+)(.* \{)", |function: &Captures| {
         let [signature, group, rest] = function.extract().1;
-        let inlining =
-            if rest.contains(r#" section ".ferry."#) { "noinline" } else { "alwaysinline" };
+        // `noinline` wins over the hint, which only spares AMD's inliner from counting the caller's
+        // blocks at each call. In `call_by_count` that takes quadratic time.
+        let is_called = rest.contains(r#" section ".ferry."#);
+        let inlining = if is_called { "noinline inlinehint" } else { "alwaysinline" };
         let rest = rest.replace(r#" section ".ferry.called""#, "");
         format!("{signature} convergent {inlining} {group}{rest}")
     })
