@@ -92,7 +92,9 @@ def run_here(options: Any) -> bool:
             for kind, device in devices.items()
         }
         plans[CODE_OBJECTS] = parameters_for("amdgpu", AMD_ARCHITECTURES, "build")
-    wanted = options.on.split(",") if options.on else list(plans)
+    # At their full sizes the tests would take the simulators hours.
+    real = [kind for kind in plans if kind in ("host", "cuda", "amdgpu")]
+    wanted = options.on.split(",") if options.on else real if harness.IS_LONG else list(plans)
     possible = [kind for kind in wanted if kind in plans and kind not in missing]
     results = {kind: run_lit(kind, plans[kind], options) for kind in possible}
 

@@ -64,9 +64,11 @@ pub fn all(shell: &Shell) -> Result<()> {
 
 pub fn long(shell: &Shell) -> Result<()> {
     shell.set_var("FERRY_LONG_TESTS", "1");
+    let results = shell.create_dir(layout::build().join("test"))?;
+    // Those of `make test` are for smaller sizes.
+    cmd!(shell, "find {results} -name *.figures -delete").quiet().run()?;
     // One at a time, since some take many gigabytes.
     lit(shell, &["--jobs=1", "scale/", "lifetime/open_and_close"].map(String::from))?;
-    let results = layout::build().join("test");
     let shown = "-name *.figures -exec tail --verbose {} +".split(' ');
     Ok(cmd!(shell, "find {results} {shown...}").quiet().run()?)
 }
