@@ -16,7 +16,7 @@
 #define TWENTY_ONE(each, p) SEVEN(each, p##1) SEVEN(each, p##2) SEVEN(each, p##3)
 #define SIXTY_THREE(each) TWENTY_ONE(each, 1) TWENTY_ONE(each, 2) TWENTY_ONE(each, 3)
 #define DECLARE(number) long v##number = number;
-#define COUNT_IF_RIGHT(number) right += v##number == number;
+#define COUNT_IF_RIGHT(number) +(v##number == number)
 
 static void few(void) {
   long right = 0, v1 = 1, v2 = 2;
@@ -29,17 +29,15 @@ static void most(void) {
   long right = 0;
   SIXTY_THREE(DECLARE)
 #pragma omp target parallel num_threads(1) map(right)
-      {SIXTY_THREE(COUNT_IF_RIGHT)} EXPECT(right, 63);
+  right = SIXTY_THREE(COUNT_IF_RIGHT);
+  EXPECT(right, 63);
 }
 
 static void one_more(void) {
   long right = 0, v1 = 1;
   SIXTY_THREE(DECLARE)
 #pragma omp target parallel num_threads(1) map(right)
-  {
-    COUNT_IF_RIGHT(1)
-    SIXTY_THREE(COUNT_IF_RIGHT)
-  }
+  right = COUNT_IF_RIGHT(1) SIXTY_THREE(COUNT_IF_RIGHT);
 }
 
 int main(int argc, char **argv) {

@@ -22,10 +22,7 @@ fn over_parts<P, T: Send>(
         let taken = std::iter::from_fn(|| parts.lock().next());
         taken.filter_map(|(offset, part)| work(offset, part)).collect::<Vec<_>>()
     };
-    match threads {
-        0 | 1 => take_parts(0),
-        _ => processors::share(0..threads, take_parts).into_iter().flatten().collect(),
-    }
+    processors::share(0..threads, take_parts).into_iter().flatten().collect()
 }
 
 pub fn copy(to: &mut [u8], from: &[u8]) {
@@ -43,8 +40,9 @@ pub fn first_difference(one: &[u8], other: &[u8]) -> Option<usize> {
         let other = Some(&other[offset..][..part.len()]).filter(|&other| other != part)?;
         Some(offset + part.iter().zip(other).take_while(|(one, other)| one == other).count())
     };
+    let in_rest = |offset, part| in_part(start + offset, part);
     in_part(0, &one[..start])
-        .or_else(|| over_parts(one.chunks(PART_BYTES), in_part).into_iter().min())
+        .or_else(|| over_parts(one[start..].chunks(PART_BYTES), in_rest).into_iter().min())
 }
 
 pub fn contains(bytes: &[u8], wanted: &[u8]) -> bool {
