@@ -1,6 +1,9 @@
 //! Ranges of host memory.
 
+use std::ffi::{CStr, OsStr};
 use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct HostRange {
@@ -59,4 +62,14 @@ impl fmt::Display for HostRange {
 /// A size for people to read.
 pub fn size(bytes: usize) -> impl fmt::Display {
     bytesize::ByteSize(bytes as u64)
+}
+
+/// The program or the library that an address is in.
+pub fn file_of(address: usize) -> Option<PathBuf> {
+    // SAFETY: zeros are a valid `Dl_info`, and its name, where there is one, is a string.
+    unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        libc::dladdr(address as *const _, &mut found);
+        Some(OsStr::from_bytes(CStr::from_ptr(found.dli_fname.as_ref()?).to_bytes()).into())
+    }
 }

@@ -42,24 +42,39 @@ def run_lit(kind: str, parameters: dict[str, str], options: Any) -> list[dict[st
     return [test for test in tests if test["code"] != "EXCLUDED"]
 
 
-def summarise(device: str, tests: list[dict[str, Any]]) -> Counter[str]:
-    outcomes = {"PASS": "passed", "UNSUPPORTED": "skipped", "XFAIL": "skipped"}
-    counts = Counter(outcomes.get(test["code"], "failed") for test in tests)
-    ran = counts["passed"] + counts["failed"]
-    print(f"{device}: ran {ran}, of which {counts['failed']} failed")
-    for test in sorted(tests, key=lambda test: str(test["name"])):
-        name = test["name"].partition(" :: ")[2]
-        if test["code"] == "UNSUPPORTED":
-            print(f"  skipped {name}: {test['output'].strip()}")
-        elif test["code"] != "PASS":
-            print(f"  {test['code']} {name}")
-    if not any(test["name"].endswith(WITNESS) and test["code"] == "PASS" for test in tests):
-        print(f"  {WITNESS} did not pass, so these results may not be this build's")
-        counts["failed"] += 1
-    if len(tests) < 2:
-        print("  no test matches")
-        counts["failed"] += 1
-    return counts
+def name_of(test: dict[str, Any]) -> str:
+    return str(test["name"]).partition(" :: ")[2]
+
+
+def summarise(results: dict[str, list[dict[str, Any]]], patterns: list[str]) -> bool:
+    """Prints what failed, and what ran on no device. Says whether something ran, and all passed."""
+    total: Counter[str] = Counter()
+    reasons: dict[str, str] = {}
+    ran: set[str] = set()
+    for kind, tests in results.items():
+        counts: Counter[str] = Counter()
+        for test in sorted(tests, key=name_of):
+            name, code = name_of(test), test["code"]
+            if code not in ("PASS", "UNSUPPORTED") or (name == WITNESS and code != "PASS"):
+                print(f"{kind}: {code} {name}")
+                counts["failed"] += 1
+                ran.add(name)
+            elif name == WITNESS and not re.search("|".join(patterns), name):
+                continue
+            elif code == "PASS":
+                counts["passed"] += 1
+                ran.add(name)
+            else:
+                reasons[name] = test["output"].strip()
+        print(f"{kind}: ran {counts.total()}, of which {counts['failed']} failed")
+        total += counts
+    skipped = sorted(reasons.keys() - ran)
+    for name in skipped:
+        print(f"skipped on every device: {name}: {reasons[name]}")
+    if not ran and not skipped:
+        print("no test matches")
+    print(f"{total['passed']} passed, {total['failed']} failed, {len(skipped)} skipped")
+    return total["passed"] > 0 and total["failed"] == 0
 
 
 def machine() -> tuple[dict[str, dict[str, str]], dict[str, str]]:
@@ -98,13 +113,9 @@ def run_here(options: Any) -> bool:
     possible = [kind for kind in wanted if kind in plans and kind not in missing]
     results = {kind: run_lit(kind, plans[kind], options) for kind in possible}
 
-    total: Counter[str] = Counter()
-    for kind, tests in results.items():
-        total += summarise(kind, tests)
     for kind, reason in missing.items():
         print(f"{kind}: all tests skipped: {reason}")
-    print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
-    return total["failed"] == 0 and bool(results) and len(results) == len(wanted)
+    return summarise(results, options.patterns) and len(results) == len(wanted)
 
 
 def shared_libraries(program: Path, names: str) -> list[Path]:
@@ -115,7 +126,8 @@ def shared_libraries(program: Path, names: str) -> list[Path]:
 def pack(options: Any) -> bool:
     shutil.rmtree(BUILD / "test/cuda", ignore_errors=True)
     parameters = parameters_for("cuda", options.pack, "build")
-    if summarise("compiling for cuda", run_lit("cuda", parameters, options))["failed"]:
+    results = {"compiling for cuda": run_lit("cuda", parameters, options)}
+    if not summarise(results, options.patterns):
         return False
     tree = BUILD / "ferry-tests"
     shutil.rmtree(tree, ignore_errors=True)

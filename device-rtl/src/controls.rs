@@ -13,7 +13,7 @@ team_local! {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
-pub struct Controls(u32);
+pub struct Controls(u64);
 
 #[derive(Clone, Copy)]
 pub struct Field {
@@ -38,12 +38,12 @@ const NO_ACTIVE_LEVELS: Field = THREADS.then(1);
 /// `omp_sched_t`, less one.
 const SCHEDULE: Field = NO_ACTIVE_LEVELS.then(2);
 const MONOTONIC: Field = SCHEDULE.then(1);
-const CHUNK: Field = MONOTONIC.then(12);
 /// A predefined `omp_allocator_handle_t`, less one.
-pub const ALLOCATOR: Field = CHUNK.then(3);
+pub const ALLOCATOR: Field = MONOTONIC.then(3);
 pub const EXPLICIT_TASK: Field = ALLOCATOR.then(1);
 pub const FINAL: Field = EXPLICIT_TASK.then(1);
-const _: () = assert!(FINAL.shift + FINAL.bits <= u32::BITS);
+const CHUNK: Field = FINAL.then(31);
+const _: () = assert!(CHUNK.shift + CHUNK.bits <= u64::BITS);
 
 const SCHEDULE_MONOTONIC: u32 = 1 << 31;
 
@@ -51,12 +51,13 @@ impl Controls {
     pub const INITIAL: Self = Self(0);
 
     pub fn get(self, field: Field) -> u32 {
-        self.0 >> field.shift & field.max()
+        (self.0 >> field.shift) as u32 & field.max()
     }
 
     /// A value too large for the field becomes the largest that fits.
     pub fn with(self, field: Field, value: u32) -> Self {
-        Self(self.0 & !(field.max() << field.shift) | value.min(field.max()) << field.shift)
+        let placed = |bits: u32| u64::from(bits) << field.shift;
+        Self(self.0 & !placed(field.max()) | placed(value.min(field.max())))
     }
 
     pub fn in_explicit_task(self) -> bool {

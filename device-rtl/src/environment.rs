@@ -29,7 +29,8 @@ pub fn assertions_are_on() -> bool {
     COMPILED_DEBUG_KIND.get() & ASSERTIONS != 0 && device().debug_kind & ASSERTIONS != 0
 }
 
-/// The device's version of a `declare target indirect` function; any other address as it is.
+/// The device's version of a `declare target indirect` function, or of a place in a table of virtual
+/// functions. Any other address stays as it is.
 #[unsafe(no_mangle)]
 extern "C" fn __llvm_omp_indirect_call_lookup(function: *const c_void) -> *const c_void {
     let device = device();

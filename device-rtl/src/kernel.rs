@@ -41,6 +41,11 @@ pub fn may_nest() -> bool {
     MAY_NEST.get() != 0 || controls::current().in_explicit_task()
 }
 
+unsafe extern "C" {
+    /// The compiler stage removes the call. A link without the stage fails with this name.
+    safe fn __ferry_link_needs_the_flags_that_ferry_flags_prints();
+}
+
 /// What `__kmpc_target_init` returns to the threads that are to run the kernel's body.
 const RUN_BODY: i32 = -1;
 
@@ -49,6 +54,7 @@ extern "C" fn __kmpc_target_init(
     kernel: &KernelEnvironment,
     launch: *mut LaunchEnvironment,
 ) -> i32 {
+    __ferry_link_needs_the_flags_that_ferry_flags_prints();
     let configuration = &kernel.configuration;
     let mode = decode(configuration.execution_mode);
     EXECUTION_MODE.set(configuration.execution_mode);
@@ -65,7 +71,6 @@ extern "C" fn __kmpc_target_init(
         return arch::thread() as i32;
     }
     team::use_all_threads();
-    loops::combined::reset();
     reduction::prepare(mode, configuration, launch);
     RUN_BODY
 }

@@ -13,7 +13,8 @@
 //! - **Nothing here names a target** outside `arch`.
 //!
 //! The exported functions are what clang and flang call, and the contract of each is that the
-//! caller is that generated code, or follows the OpenMP or C standard. `tools/xtask` turns rustc's
+//! caller is that generated code, or follows the OpenMP or C standard. Those named `__ferry_` are
+//! for the compiler stage, without which the runtime does not link. Its `runtime/` turns rustc's
 //! IR into the shipped bitcode; `docs/device-runtime.md` has the design and the limits.
 
 #![no_std]
@@ -33,7 +34,6 @@ mod locks;
 mod loops;
 mod memory;
 mod ompx;
-mod outlined;
 mod parallel;
 mod queries;
 mod reduction;

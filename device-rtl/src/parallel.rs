@@ -5,7 +5,7 @@ use core::ffi::c_void;
 use crate::controls::{self, Controls};
 use crate::failure::{check, stop_with_number};
 use crate::kernel::{self, Mode};
-use crate::outlined::{self, Captures, LateZero};
+use crate::workers::Captures;
 use crate::{Location, arch, team, workers};
 
 /// How many threads the region asks for, if it does not want all.
@@ -43,18 +43,16 @@ fn leave_together(partial: Option<u32>) {
     }
 }
 
+/// The compiler stage inlines this in the place of each `__kmpc_parallel_60`, and `body` with it.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __kmpc_parallel_60(
-    _: Location,
-    _thread: i32,
+unsafe extern "C" fn __ferry_run_region(
     condition: i32,
     num_threads: i32,
-    proc_bind: i32,
-    body: *const c_void,
+    is_strict: i32,
     body_for_workers: *const c_void,
     captures: *const *mut c_void,
     capture_count: usize,
-    is_strict: i32,
+    body: extern "C" fn(thread: u32, captures: *const *mut c_void),
 ) {
     let captures = Captures { first: captures, count: capture_count };
     let outer_level = if kernel::may_nest() { team::level() } else { 0 };
@@ -81,9 +79,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
     }
     if !is_together || partial.is_none_or(|size| arch::thread() < size) {
         team::set_level(outer_level + 1);
-        // SAFETY: the compiler made this body for these captures.
-        let call = || unsafe { outlined::call(body, captures, LateZero::from_small(proc_bind)) };
-        controls::scoped(Controls::inherited, call);
+        controls::scoped(Controls::inherited, || body(arch::thread(), captures.first));
         team::set_level(outer_level);
     }
     if is_together {

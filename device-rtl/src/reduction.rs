@@ -4,9 +4,8 @@
 //! the compiler made for that list, and says which threads are to combine their copy with the
 //! original by returning 1 to them.
 //!
-//! In `teams distribute parallel for reduction(+: sum)` the compiler reduces the parallel region
-//! once for each chunk of `distribute`, into a copy of `sum` of which every thread has its own.
-//! There each thread just keeps its part, and the team combines them once, at the end.
+//! In an SPMD kernel every thread has its own copy of a variable that the teams reduce, so a team's
+//! part is that of all its threads together.
 
 use core::ffi::c_void;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -16,7 +15,6 @@ use ferry_contract::{KernelConfiguration, LaunchEnvironment};
 use crate::arch::{self, LaneMask, warp_size};
 use crate::failure::check;
 use crate::kernel::{self, Mode};
-use crate::loops::combined;
 use crate::shared::team_local;
 use crate::{Location, team};
 
@@ -30,8 +28,6 @@ type Transfer = extern "C" fn(records: *mut c_void, index: u32, List);
 
 team_local! {
     static LAUNCH: *mut LaunchEnvironment;
-    /// The size of a record if the kernel's threads may keep their parts, else zero.
-    static KEPT_BYTES: u32;
     static IS_LAST_TEAM: bool;
     static HAS_REDUCED_TEAMS: bool;
 }
@@ -40,14 +36,9 @@ team_local! {
 pub fn prepare(mode: Mode, configuration: &KernelConfiguration, launch: *mut LaunchEnvironment) {
     LAUNCH.set(launch);
     HAS_REDUCED_TEAMS.set(false);
-    let bytes = configuration.reduction_record_bytes as u32;
-    if mode != Mode::Generic {
-        // With one team, the region may well reduce into a variable that the teams do not.
-        let may_keep = mode == Mode::Spmd && configuration.max_teams != 1;
-        KEPT_BYTES.set(if may_keep { bytes } else { 0 });
-        if bytes != 0 {
-            arch::sync_block_aligned();
-        }
+    // A thread that starts late must not clear what an early one has set.
+    if mode == Mode::GenericSpmd && configuration.reduction_record_bytes != 0 {
+        arch::sync_block_aligned();
     }
 }
 
@@ -85,14 +76,11 @@ fn reduce_threads(list: List, shuffle: Shuffle, gather: GatherWarps, count: u32)
 #[unsafe(no_mangle)]
 extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
     _: Location,
-    bytes: u64,
+    _bytes: u64,
     list: List,
     shuffle: Shuffle,
     gather: GatherWarps,
 ) -> i32 {
-    if combined::is_running() && u64::from(KEPT_BYTES.get()) == bytes {
-        return 1;
-    }
     let member = team::worksharing_member();
     if member.count > 1 {
         reduce_threads(list, shuffle, gather, member.count);

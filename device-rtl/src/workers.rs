@@ -9,9 +9,15 @@ use core::ptr;
 
 use crate::arch::{self, warp_size};
 use crate::memory::stack;
-use crate::outlined::Captures;
 use crate::shared::team_local;
 use crate::{Location, controls, team};
+
+/// The variables that a region captures: addresses, or small values in the place of one.
+#[derive(Clone, Copy)]
+pub struct Captures {
+    pub first: *const *mut c_void,
+    pub count: usize,
+}
 
 const INLINE_CAPTURES: usize = 32;
 

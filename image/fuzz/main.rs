@@ -136,7 +136,6 @@ fn parse(input: &[u8]) -> bool {
     table_entries(&input[..input.len().min(4096)]).for_each(drop);
     match code {
         Code::Ptx(_) => drop(Contents::of_ptx(input)),
-        _ if input.starts_with(b";") => drop(Contents::of_disassembly(input)),
         _ => drop(Contents::of_elf(input)),
     }
     matches!(code, Code::Damaged(_))

@@ -11,6 +11,7 @@ const VERSIONED_BYTES: usize = 56;
 const OPENMP: u16 = 1;
 const INDIRECT: u32 = 0x8;
 const REQUIRES: u32 = 0x10;
+const VIRTUAL_TABLE: u32 = 0x20;
 
 /// A bit of [`TableEntry::Requires`].
 pub const UNIFIED_SHARED_MEMORY: u64 = 0x8;
@@ -29,8 +30,11 @@ pub enum SymbolKind {
     Global {
         bytes: u64,
     },
-    /// A `declare target indirect` function. The name is of a global that holds its address.
-    Indirect,
+    /// A `declare target indirect` function, whose size is zero, or a class's table of virtual
+    /// functions. The name is of a global that holds its address.
+    Indirect {
+        bytes: u64,
+    },
 }
 
 /// OpenMP's entries. The table may mix both layouts, and hold other languages' too.
@@ -59,18 +63,11 @@ fn interpret(flags: u32, [address, name, bytes, data]: [u64; 4]) -> Option<Table
         _ if flags & REQUIRES != 0 => return Some(TableEntry::Requires(data)),
         _ if address == 0 || name == 0 => return None,
         0 => SymbolKind::Kernel,
-        _ if flags & INDIRECT != 0 => SymbolKind::Indirect,
+        _ if flags & INDIRECT != 0 => SymbolKind::Indirect { bytes: 0 },
+        _ if flags & VIRTUAL_TABLE != 0 => SymbolKind::Indirect { bytes },
         _ => SymbolKind::Global { bytes },
     };
     Some(TableEntry::Symbol { address, name, kind })
-}
-
-/// The function and the line that the compiler writes into a kernel's name, even without `-g`:
-/// `__omp_offloading_DEVICE_INODE_FUNCTION_lLINE`.
-pub fn kernel_origin(name: &str) -> Option<(&str, u32)> {
-    let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
-    let (function, line) = rest.rsplit_once("_l")?;
-    Some((function, line.split('_').next()?.parse().ok()?))
 }
 
 #[cfg(test)]
@@ -84,6 +81,7 @@ mod tests {
             &[0, 7, 0, UNIFIED_SHARED_MEMORY << 32 | u64::from(REQUIRES)][..],
             &[0, head(2, 0), 10, 11, 0, 0, 0],
             &[0, head(1, INDIRECT), 20, 21, 8, 0, 0],
+            &[0, head(1, VIRTUAL_TABLE), 24, 25, 40, 0, 0],
             &[30, 31, 400, 0],
             &[0, head(1, 0), 40, 41, 0, 0, 0],
             &[50, 51],
@@ -92,7 +90,8 @@ mod tests {
         let symbol = |address, kind| TableEntry::Symbol { address, name: address + 1, kind };
         let expected = [
             TableEntry::Requires(UNIFIED_SHARED_MEMORY),
-            symbol(20, SymbolKind::Indirect),
+            symbol(20, SymbolKind::Indirect { bytes: 0 }),
+            symbol(24, SymbolKind::Indirect { bytes: 40 }),
             symbol(30, SymbolKind::Global { bytes: 400 }),
             symbol(40, SymbolKind::Kernel),
         ];

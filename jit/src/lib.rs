@@ -9,12 +9,14 @@
 
 mod cache;
 mod ptx;
+mod stage;
 mod tool;
 
 use ferry_plugin_api::{JitOptions, Result};
 
 use crate::cache::{Cache, Key};
 pub use crate::ptx::to_ptx;
+pub use crate::stage::{CompilerStage, HOW_TO_BUILD_THE_STAGE, STAGE_FILE};
 pub use crate::tool::{Tool, file_in_memory};
 
 /// Gives what `build` makes with the named tools, from the cache if it is there.

@@ -30,7 +30,7 @@ pub fn to_ptx(options: &JitOptions, bitcode: &[u8], target: Target) -> Result<Ve
 
 /// PTX runs on every later GPU, so one that is newer than LLVM gets the newest that LLVM knows.
 fn nearest_known(llc: &Tool, capability: u32) -> Result<u32> {
-    let help = llc.output(&[ARGUMENTS[1], "-mcpu=help"], &[])?.stderr;
+    let help = llc.output([ARGUMENTS[1], "-mcpu=help"], &[])?.stderr;
     String::from_utf8_lossy(&help)
         .lines()
         .filter_map(|line| line.split_whitespace().next()?.strip_prefix("sm_")?.parse().ok())

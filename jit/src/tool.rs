@@ -1,10 +1,11 @@
 //! Finding and running one of LLVM's tools.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use ferry_plugin_api::{Error, ErrorKind, JitOptions, Result};
 use rustix::fs::{MemfdFlags, memfd_create};
@@ -73,6 +74,10 @@ impl Tool {
         if output.status.success() {
             return Ok(output.stdout);
         }
+        Err(self.failure(failure, &output))
+    }
+
+    pub(crate) fn failure(&self, failure: &str, output: &Output) -> Error {
         let mut message = format!("{failure} ({}: {})", self.path.display(), output.status);
         let complaint = String::from_utf8_lossy(&output.stderr);
         let lines = complaint.lines().take_while(|line| !line.starts_with("PLEASE submit"));
@@ -80,17 +85,22 @@ impl Tool {
             message.push_str("\n  ");
             message.extend(line.chars().take(COMPLAINT_COLUMNS));
         }
-        Err(Error::new(ErrorKind::BadImage, message))
+        Error::new(ErrorKind::BadImage, message)
     }
 
-    pub(crate) fn output(&self, arguments: &[&str], input: &[u8]) -> Result<std::process::Output> {
-        log::debug!("running {} {}", self.path.display(), arguments.join(" "));
+    pub(crate) fn output(
+        &self,
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+        input: &[u8],
+    ) -> Result<Output> {
+        let mut command = Command::new(&self.path);
+        command.args(arguments);
+        log::debug!("running {command:?}");
         // The input is a file and not a pipe, since writing to the pipe of a tool that has died
         // would end the program with SIGPIPE.
         file_in_memory(self.name, input)
             .and_then(|input| {
-                Command::new(&self.path)
-                    .args(arguments)
+                command
                     .env_remove("LD_PRELOAD")
                     .env("LLVM_DISABLE_SYMBOLIZATION", "1")
                     .stdin(input)
@@ -111,7 +121,7 @@ pub fn file_in_memory(name: &str, contents: &[u8]) -> io::Result<File> {
     Ok(file)
 }
 
-fn file_stamp(path: &Path) -> String {
+pub(crate) fn file_stamp(path: &Path) -> String {
     let state = fs::metadata(path).ok().map(|file| (file.len(), file.mtime(), file.mtime_nsec()));
     format!("{path:?} {state:?}\n")
 }

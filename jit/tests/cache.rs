@@ -26,6 +26,7 @@ impl Machine {
             llvm_folder: Some(root.path().join("bin")),
             cache_folder: Some(root.path().join("cache/ferry")),
             cache_bytes: 1 << 20,
+            ..JitOptions::default()
         };
         Self { root, options, builds: AtomicU32::new(0) }
     }

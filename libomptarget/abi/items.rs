@@ -2,6 +2,8 @@
 
 use std::ffi::c_char;
 
+use ferry_contract::map_type;
+
 use super::strided;
 use crate::address::{HostRange, POINTER_BYTES};
 use crate::error::{Error, Result};
@@ -18,18 +20,19 @@ bitflags::bitflags! {
         const DELETE = 0x8;
         /// The base is the address of a pointer to the data, and that pointer is attached.
         const THROUGH_POINTER = 0x10;
-        const PARAMETER = 0x20;
+        const PARAMETER = map_type::PARAMETER;
         /// `use_device_ptr` and `use_device_addr`: the base is replaced by the device's.
         const RETURNED = 0x40;
         const PRIVATE = 0x80;
-        const LITERAL = 0x100;
-        const IMPLICIT = 0x200;
+        const LITERAL = map_type::LITERAL;
+        const IMPLICIT = map_type::IMPLICIT;
         const CLOSE = 0x400;
         const PRESENT = 0x1000;
         const HOLD = 0x2000;
         /// Maps nothing. The base is the address of a pointer to attach.
         const ATTACH = 0x4000;
-        const STRIDED = 1 << 44;
+        const STRIDED = map_type::STRIDED;
+        const EXACTLY_STRIDED = map_type::EXACTLY_STRIDED;
         /// One more than the index of the struct that holds this item.
         const MEMBER_OF = 0xffff << 48;
 

@@ -45,7 +45,7 @@ unsafe fn read_entries(table: &[u8]) -> Vec<Entry> {
             let address = address as usize;
             let kind = match kind {
                 SymbolKind::Kernel => EntryKind::Kernel,
-                SymbolKind::Indirect => EntryKind::Indirect,
+                SymbolKind::Indirect { bytes } => EntryKind::Indirect { bytes },
                 SymbolKind::Global { bytes } => {
                     EntryKind::Global(HostRange::new(address, bytes as usize)?)
                 }

@@ -3,9 +3,11 @@
 //! For `m[1:3:2][2:4]` in `double m[8][8]` clang passes `{1, 3, 128}, {2, 4, 8}, {0, 1, 8}`: an
 //! offset in elements, a count and a stride in bytes for each dimension, and then the element. The
 //! size of a row, which the outer offset needs, is the stride over the step. The step is passed
-//! only as part of the item's name.
+//! only as part of the item's name. The compiler stage passes the first element's address instead.
 
 use std::sync::Once;
+
+use ferry_image::subscripts;
 
 use super::items::{Component, Items, MapType};
 use crate::address::HostRange;
@@ -28,10 +30,16 @@ struct Axis {
 /// # Safety
 /// The component is the compiler's, and is strided.
 unsafe fn read_axes(component: &Component) -> Option<(Vec<Axis>, usize)> {
+    let first = component.start as *const Axis;
+    if component.kind.contains(MapType::EXACTLY_STRIDED) {
+        // SAFETY: that many dimensions come before the element.
+        let all = unsafe { std::slice::from_raw_parts(first, (*first).offset + 1) };
+        return all.split_last().map(|(element, axes)| (axes.to_vec(), element.stride));
+    }
     let mut axes: Vec<Axis> = Vec::new();
     while axes.len() <= MOST_DIMENSIONS {
         // SAFETY: the entry for the element has not come yet.
-        let axis = unsafe { (component.start as *const Axis).add(axes.len()).read() };
+        let axis = unsafe { first.add(axes.len()).read() };
         // The size is the number of entries if the innermost length is constant, else its bytes.
         let is_last = |inner: &Axis| {
             [axes.len() + 1, inner.count.wrapping_mul(axis.stride)]
@@ -43,28 +51,6 @@ unsafe fn read_axes(component: &Component) -> Option<(Vec<Axis>, usize)> {
         axes.push(axis);
     }
     None
-}
-
-/// The texts in the brackets that end `expression`, each split at its colons.
-fn subscripts(expression: &str) -> Vec<Vec<&str>> {
-    let (mut groups, mut depth, mut end) = (Vec::<Vec<&str>>::new(), 0, 0);
-    for (at, character) in expression.char_indices().rev() {
-        match (character, depth) {
-            (']', 0) => {
-                groups.insert(0, Vec::new());
-                (depth, end) = (1, at);
-            }
-            (_, 0) => break,
-            ('[' | ':', 1) => {
-                groups[0].insert(0, expression[at + 1..end].trim());
-                (depth, end) = (i32::from(character == ':'), at);
-            }
-            (']' | ')', _) => depth += 1,
-            ('[' | '(', _) => depth -= 1,
-            _ => {}
-        }
-    }
-    groups
 }
 
 /// Bytes from the array's start to the first element that moves.
@@ -105,7 +91,7 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
         Error::new(format!("the compiler does not tell enough of {name} to update it")).note(advice)
     };
     // SAFETY: the caller's contract.
-    let (axes, base) = unsafe { (read_axes(&component), component.data_base()) };
+    let axes = unsafe { read_axes(&component) };
     let (axes, element) = axes.ok_or_else(|| refusal("Update one row at a time."))?;
     if axes.iter().any(|axis| axis.count == 0) {
         return Ok(None);
@@ -113,6 +99,7 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
 
     let start =
         match component.parent().filter(|_| !component.kind.contains(MapType::THROUGH_POINTER)) {
+            _ if component.kind.contains(MapType::EXACTLY_STRIDED) => Some(component.base),
             // The base is the struct's. Only the struct's own item says where its first member starts.
             Some(parent) => {
                 if (0..count).filter(|&other| component_at(other).parent() == Some(parent)).count()
@@ -123,7 +110,8 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
                 Some(component_at(parent).start)
             }
             None => first_offset(&axes, element, expression.as_deref())
-                .and_then(|it| base.checked_add(it)),
+                // SAFETY: the caller's contract.
+                .and_then(|it| unsafe { component.data_base() }.checked_add(it)),
         };
     let start =
         start.ok_or_else(|| refusal("Write the steps of the outer dimensions as numbers."))?;
@@ -140,18 +128,12 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
     while let Some(inner) = dimensions.pop_if(|inner| inner.stride == run_bytes) {
         run_bytes *= inner.count;
     }
-    Ok(Some(Strided { item: component.item(range, base), dimensions, run_bytes }))
+    Ok(Some(Strided { item: component.item(range, start), dimensions, run_bytes }))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn subscripts_are_split_at_their_own_colons() {
-        let expected = [vec!["i[1]"], vec!["(a ? b : c)", "n", "2"], vec!["", "4"]];
-        assert_eq!(subscripts("s[7].m[i[1]][(a ? b : c):n:2][:4]"), expected);
-    }
 
     #[test]
     fn an_outer_offset_counts_rows_and_not_steps() {

@@ -1,6 +1,5 @@
 //! The program and its shared libraries, as each has registered itself.
 
-use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Once};
 
@@ -10,7 +9,7 @@ use ferry_plugin_registry::PluginKind;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use crate::address::HostRange;
+use crate::address::{HostRange, file_of};
 use crate::error::{Error, Result};
 use crate::observe;
 
@@ -18,8 +17,10 @@ use crate::observe;
 pub enum EntryKind {
     Kernel,
     Global(HostRange),
-    /// A `declare target indirect` function. The name is of a global that holds its address.
-    Indirect,
+    /// See [`ferry_image::SymbolKind::Indirect`].
+    Indirect {
+        bytes: u64,
+    },
 }
 
 pub struct Entry {
@@ -56,8 +57,12 @@ impl Library {
         })
     }
 
-    pub fn indirect_functions(&self) -> impl Iterator<Item = &Entry> {
-        self.others.iter().filter(|entry| entry.kind == EntryKind::Indirect)
+    /// Each with its size.
+    pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
+        self.others.iter().filter_map(|entry| match entry.kind {
+            EntryKind::Indirect { bytes } => Some((entry, bytes)),
+            _ => None,
+        })
     }
 
     pub fn is_registered(&self) -> bool {
@@ -110,13 +115,7 @@ impl Library {
     }
 
     pub fn path(&self) -> String {
-        // SAFETY: zeros are a valid `Dl_info`, and its name, where there is one, is a string.
-        unsafe {
-            let mut found: libc::Dl_info = std::mem::zeroed();
-            libc::dladdr(self.descriptor as *const _, &mut found);
-            let name = found.dli_fname.as_ref().map(|name| CStr::from_ptr(name).to_string_lossy());
-            name.map_or_else(|| "a library".into(), String::from)
-        }
+        file_of(self.descriptor).map_or_else(|| "a library".into(), |it| it.display().to_string())
     }
 }
 

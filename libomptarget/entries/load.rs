@@ -111,9 +111,12 @@ impl Loaded {
 
     fn describe_device(&mut self, device: &Device, library: &Library) -> Result<()> {
         let mut calls = Vec::new();
-        for entry in library.indirect_functions() {
-            let address = self.get(device, &entry.name)?;
-            calls.extend(address.map(|device| IndirectCall { host: entry.address as u64, device }));
+        for (entry, bytes) in library.indirect_entries() {
+            let Some(there) = self.get::<u64>(device, &entry.name)? else { continue };
+            // An object may point at any word of a table but the first, and just past its end.
+            let offsets = (bytes.min(8)..=bytes).step_by(8);
+            let host = entry.address as u64;
+            calls.extend(offsets.map(|at| IndirectCall { host: host + at, device: there + at }));
         }
         calls.sort_unstable();
         let mut indirect_calls = 0;

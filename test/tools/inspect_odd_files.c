@@ -11,7 +11,7 @@
 //
 // RUN: not env FERRY_LLVM_BIN=%t.none %ferry inspect %t.sim | FileCheck %s --check-prefix=TOOL
 // TOOL: requires unified_shared_memory
-// TOOL: Cannot be read: LLVM's `llvm-dis` is needed
+// TOOL: Cannot be read: LLVM's `opt` is needed
 //
 // RUN: rm -f %t.pipe && mkfifo %t.pipe && head -c 9000 %t > %t.cut && : > %t.empty
 // RUN: for file in %t.none %t.pipe %S %s %t.empty %root/.ci/run %t.cut; do \

@@ -7,6 +7,7 @@
 #![no_std]
 
 pub mod format;
+pub mod map_type;
 pub mod output;
 
 pub use output::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
@@ -20,6 +21,9 @@ pub const RUNTIME_VERSION: u32 = 1;
 pub const FOR_SIMULATOR_SYMBOL: &str = "__ferry_for_sim";
 pub const FOR_GPU_SYMBOL: &str = "__ferry_for_gpu";
 pub const MARK_VERSION: u32 = 1;
+
+/// `ferry` sets this environment variable for flang, to CUDA's math library. The stage links it.
+pub const LIBDEVICE_VARIABLE: &str = "FERRY_INTERNAL_LIBDEVICE";
 
 /// LLVM's C library for GPUs talks to the host through this.
 pub const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";
@@ -49,7 +53,8 @@ pub struct DeviceEnvironment {
     pub resident_warps: u64,
 }
 
-/// A `declare target indirect` function, by its address on each side.
+/// A `declare target indirect` function, or a word of a table of virtual functions, by its address
+/// on each side.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct IndirectCall {

@@ -58,12 +58,6 @@ extern "C" fn __cxa_pure_virtual() -> ! {
     stop_with_number(c"a pure virtual function was called\n", 0)
 }
 
-/// A static local variable lives as long as its image, and its destructor does not run.
-#[unsafe(no_mangle)]
-extern "C" fn __cxa_atexit(_destructor: *const u8, _object: *const u8, _image: *const u8) -> i32 {
-    0
-}
-
 #[unsafe(export_name = "__dso_handle")]
 static THIS_IMAGE: u8 = 0;
 

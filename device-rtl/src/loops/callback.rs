@@ -2,7 +2,7 @@
 
 use core::ffi::c_void;
 
-use super::{Counter, Span, combined};
+use super::{Counter, Span};
 use crate::Location;
 use crate::team::{self, Member};
 
@@ -92,7 +92,6 @@ macro_rules! loops {
             thread_chunk: $type,
             _one_iteration_each: u8,
         ) {
-            combined::note_distribute();
             let teams = (team::league_member(), team_chunk.widen());
             let threads = (team::worksharing_member(), thread_chunk.widen());
             run(|iteration| body(iteration, captures), count, teams, threads);

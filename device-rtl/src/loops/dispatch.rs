@@ -5,7 +5,7 @@
 
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Counter, Schedule, Span, combined, doacross};
+use super::{Counter, Schedule, Span, doacross};
 use crate::shared::{PerThread, team_local};
 use crate::team::{self, Member};
 use crate::{Location, arch, controls};
@@ -87,17 +87,6 @@ impl Loop {
             }
         }
     }
-
-    /// Keeps the last iteration for the thread that `distribute` expects to run it.
-    fn claim_in_combined(self, member: Member, previous: Option<Span>) -> Span {
-        let others = self.all.part(0, self.all.count.saturating_sub(1));
-        let chunk = Self { all: others, ..self }.claim(member, previous);
-        let is_due = chunk.count == 0 && previous.is_none_or(|it| it.end() != self.all.end());
-        if is_due && member.index == combined::last_thread(self.all, member.count) {
-            return self.all.part(others.count, 1);
-        }
-        chunk
-    }
 }
 
 /// What a thread is to do next.
@@ -152,11 +141,7 @@ fn next(bounds: Span) -> Step {
         arch::fence_block();
         TURN.atomic().store(previous.end(), Relaxed);
     }
-    let chunk = if combined::is_running() {
-        this.claim_in_combined(member, previous)
-    } else {
-        this.claim(member, previous)
-    };
+    let chunk = this.claim(member, previous);
     if this.is_ordered && chunk.count != 0 {
         while TURN.atomic().load(Relaxed) != chunk.first {
             arch::pause();

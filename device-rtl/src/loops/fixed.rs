@@ -1,55 +1,44 @@
 //! Static schedules, where clang's code steps through the chunks by itself.
 
-use super::{Counter, Schedule, Span, combined, doacross};
+use super::{Counter, Schedule, Span, doacross};
+use crate::Location;
 use crate::team::{self, Member};
-use crate::{Location, arch};
 
-/// A member's first chunk, the step to its next, and the loop's last chunk if that is one of its.
+/// A member's first chunk, the step to its next, and whether the loop's last chunk is one of its.
 struct Share {
     first: Span,
     stride: u64,
-    last: Option<Span>,
+    runs_last: bool,
 }
 
 fn share(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
     if schedule == Schedule::Blocks {
         let first = all.block(member);
         let runs_last = first.count != 0 && first.end() == all.end();
-        return Share { first, stride: all.end() - first.first, last: runs_last.then_some(first) };
+        return Share { first, stride: all.end() - first.first, runs_last };
     }
     let (index, members) = (u64::from(member.index), u64::from(member.count.max(1)));
     let chunk = chunk.max(1);
-    let earlier_chunks = all.count.saturating_sub(1) / chunk;
-    let runs_last = all.count != 0 && earlier_chunks % members == index;
-    let last = runs_last.then_some(all.part(earlier_chunks * chunk, chunk));
+    let runs_last = all.count != 0 && (all.count - 1) / chunk % members == index;
+    // Nothing goes further than the loop's end needs, so that the counter cannot overflow.
     if chunk == 1 {
         // The default in a combined construct, where it runs once for each iteration.
-        return Share { first: Span { first: all.first + index, count: 1 }, stride: members, last };
+        let first = Span { first: all.first + index.min(all.count), count: 1 };
+        return Share { first, stride: members, runs_last };
     }
-    // Nothing goes further than the loop's end needs, so that large chunks cannot overflow.
     let first = all.part(index.saturating_mul(chunk), chunk);
-    Share { first, stride: members.saturating_mul(chunk).min(all.end() - first.first), last }
+    Share { first, stride: members.saturating_mul(chunk).min(all.end() - first.first), runs_last }
 }
 
 fn share_of_thread(all: Span, schedule: Schedule, chunk: u64) -> Share {
-    let Some(mut member) = doacross::sharing(team::worksharing_member()) else {
-        return Share { first: all.part(all.count, 0), stride: 1, last: None };
-    };
-    let Member { index, count } = member;
-    if schedule == Schedule::Blocks && combined::is_running() && all.count > count.into() {
-        // OpenMP leaves open which thread gets which block.
-        member.index = (index + count - 1 - combined::last_thread(all, count)) % count.max(1);
+    match doacross::sharing(team::worksharing_member()) {
+        Some(member) => share(all, member, schedule, chunk),
+        None => Share { first: all.part(all.count, 0), stride: 1, runs_last: false },
     }
-    share(all, member, schedule, chunk)
 }
 
 fn share_of_team(all: Span, schedule: Schedule, chunk: u64) -> Share {
-    combined::note_distribute();
-    let share = share(all, team::league_member(), schedule, chunk);
-    let is_told = |&last: &Span| {
-        !combined::is_running() || arch::thread() == combined::last_thread(last, team::capacity())
-    };
-    Share { last: share.last.filter(is_told), ..share }
+    share(all, team::league_member(), schedule, chunk)
 }
 
 macro_rules! static_init {
@@ -70,7 +59,7 @@ macro_rules! static_init {
             let share = $share(all, Schedule::decode(kind), chunk.widen());
             (*first, *last) = share.first.bounds();
             *stride = Counter::narrow(share.stride);
-            *runs_last_iteration = share.last.is_some().into();
+            *runs_last_iteration = share.runs_last.into();
         }
     )*};
 }

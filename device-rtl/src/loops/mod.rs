@@ -4,7 +4,7 @@
 //! once, for `u64`. The optimiser narrows them where the program's counter is smaller.
 
 mod callback;
-pub mod combined;
+mod combined;
 mod dispatch;
 pub mod doacross;
 mod fixed;

@@ -80,3 +80,16 @@ unsafe extern "C" fn __kmpc_free_shared(memory: *mut u8, bytes: usize) {
     // SAFETY: the compiler frees a function's variables together, as it returns.
     unsafe { pop(memory, bytes) }
 }
+
+/// The same for a recursive function, under a name that LLVM does not know.
+#[unsafe(no_mangle)]
+extern "C" fn __ferry_alloc_frame(bytes: usize) -> *mut u8 {
+    arch::forbid_redundant_execution();
+    __kmpc_alloc_shared(bytes)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __ferry_free_frame(memory: *mut u8, bytes: usize) {
+    // SAFETY: the same contract.
+    unsafe { __kmpc_free_shared(memory, bytes) }
+}

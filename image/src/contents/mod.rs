@@ -1,13 +1,15 @@
 //! What an image defines, and what it says of its kernels.
 
+mod bitcode;
 mod machine_code;
-mod text;
+mod ptx;
 
 use std::collections::{HashMap, HashSet};
 use std::mem::offset_of;
 
 use ferry_contract::{KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration};
 
+pub use self::bitcode::Definitions;
 use crate::field;
 
 #[derive(Default)]

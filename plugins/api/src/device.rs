@@ -31,6 +31,8 @@ pub struct DeviceOptions {
 pub struct JitOptions {
     /// The one folder to take LLVM's tools from. `None` searches for them.
     pub llvm_folder: Option<PathBuf>,
+    /// That of `libomptarget`, under which the compiler stage is.
+    pub library_folder: PathBuf,
     /// `None` keeps nothing.
     pub cache_folder: Option<PathBuf>,
     /// The most that the cache's entries may take together. Zero keeps nothing.

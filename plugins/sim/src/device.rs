@@ -8,17 +8,17 @@ use ferry_plugin_api::{
     SimulationOptions, Target,
 };
 
-use crate::abi::Span;
+use ferry_sim_abi::Span;
+use ferry_sim_abi::{MAX_THREADS_PER_TEAM, MULTIPROCESSORS};
+
 use crate::architecture::Architecture;
+use crate::compile;
 use crate::memory::{self, Memory, Origin};
 use crate::module::LoadedModule;
 use crate::queue::ImmediateQueue;
-use crate::retarget;
 
 // The shape of the device does not follow the machine's cores, so a program gets the same grid,
 // and with a seed the same order, on every machine.
-pub const MULTIPROCESSORS: u32 = 8;
-pub const MAX_THREADS_PER_TEAM: u32 = 1024;
 const THREADS_PER_MULTIPROCESSOR: u32 = 1024;
 const TEAMS_PER_MULTIPROCESSOR: u32 = 16;
 
@@ -127,8 +127,8 @@ impl Device for SimulatedDevice {
             return Err(Error::new(ErrorKind::BadImage, message));
         }
         let machine = &self.0;
-        let object = retarget::shared_object(machine.architecture, &machine.jit, image.bytes)?;
-        // SAFETY: `retarget` made the object, from code that the caller trusts.
+        let object = compile::shared_object(machine.architecture, &machine.jit, image.bytes)?;
+        // SAFETY: `compile` made the object, from code that the caller trusts.
         Ok(Box::new(unsafe { LoadedModule::load(machine, &object, image.uses_host_memory) }?))
     }
 

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, MemoryKind};
 use parking_lot::RwLock;
 
-use crate::abi::Span;
+use ferry_sim_abi::Span;
 
 /// What memory holds that nothing has written. It is huge as an integer of any width and as a
 /// float, and is no address, so that using it shows.

@@ -16,10 +16,10 @@ use ferry_plugin_api::{
 };
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
 
-use crate::abi::{Bind, Entry, MANIFEST_SYMBOL, Manifest, Span, Symbol, SymbolKind};
 use crate::device::Machine;
 use crate::memory::Origin;
 use crate::run::{self, Shape, StackPool};
+use ferry_sim_abi::{Bind, Entry, MANIFEST_SYMBOL, Manifest, Span, Symbol, SymbolKind};
 
 /// What running any of an image's routines needs.
 pub struct Code {
@@ -111,7 +111,7 @@ fn cannot_load(error: &dyn std::error::Error) -> Error {
 
 impl LoadedModule {
     /// # Safety
-    /// `object` came from [`crate::retarget`], and its code is trusted.
+    /// `object` came from [`crate::compile`], and its code is trusted.
     pub unsafe fn load(
         machine: &Arc<Machine>,
         object: &[u8],

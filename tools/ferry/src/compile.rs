@@ -8,18 +8,17 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use ferry_plugin_api::{Processor, TargetId};
 
-use crate::flang_lto::{self, PTX_FEATURE};
 use crate::installation::{Installation, flag, prepend, setting};
+use crate::stand_ins::{self, PTX_FEATURE};
 use crate::targets::{self, BuildTarget, Targets};
-use crate::{cuda_toolkit, rocm_link};
+use crate::{compiler_stage, cuda_toolkit, rocm};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
 const FLUSH: &str = "_FortranAFlush";
 
-/// LLVM 22 replaces a local array that is never changed by its initial value in global memory, and
-/// goes on reading it as local memory, which faults.
-const KEEP_LOCAL_TABLES: &str = "-instcombine-max-copied-from-constant-users=0";
+/// For the simulator, on which each team-shared variable has its own bounds.
+const KEEP_TEAM_VARIABLES_APART: &str = "--plugin-opt=-amdgpu-enable-lower-module-lds=false";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
@@ -72,12 +71,15 @@ impl Flags {
         triples.dedup();
         flags.add(["-fopenmp", &format!("-fopenmp-targets={}", triples.join(","))]);
         flags.add([flag("-I", &installation.include())]);
+        flags.add([flag("-fpass-plugin=", &installation.compiler_stage())]);
         if language == Language::Fortran {
             // When Ferry stops the program it finds this by name, so that no output is lost.
             flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
         } else {
             // With this, the compiler passes the lines and names that Ferry's messages show.
             flags.add(["-Xarch_host", "-gline-tables-only"]);
+            // The compiler stage needs them even with -g0, and asking for any remark keeps them.
+            flags.add(["-Xarch_host", "-Rpass-analysis=ferry"]);
         }
         flags.linking.push(flag("-L", &lib));
         flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
@@ -150,11 +152,18 @@ impl Flags {
             self.add(["-Xarch_amdgcn", "-Wno-error=atomic-alignment", "-Xarch_amdgcn"]);
         }
         self.add(["--no-offloadlib"]);
-        self.tell_linkers_clang(AMDGCN, "-B", &installation.lib().join(rocm_link::FOLDER));
+        self.tell_linker(AMDGCN, flag("--load-pass-plugin=", &installation.compiler_stage()));
+        // If a kernel needs it and it is missing, the stage says so.
+        if let Ok(math) = rocm::math_library() {
+            for argument in ["--start-lib".into(), math, "--end-lib".into()] {
+                self.tell_linker(AMDGCN, argument);
+            }
+        }
         self.tell_linker(AMDGCN, flag("-L", &runtime));
         self.tell_linker(AMDGCN, "-lompdevice");
         if targets.iter().any(|target| matches!(target, BuildTarget::SimAmd(_))) {
             self.tell_linker(AMDGCN, "--lto-emit-llvm");
+            self.tell_linker(AMDGCN, KEEP_TEAM_VARIABLES_APART);
             self.tell_linker(AMDGCN, runtime.join("for-sim.bc"));
         }
     }
@@ -169,16 +178,16 @@ impl Flags {
         self.tell_linker(NVPTX, flag("-L", &runtime));
         // LTO lets the optimiser fold the device runtime into each kernel.
         if language == Language::Fortran {
-            self.add([flag("-B", &installation.lib().join(flang_lto::FOLDER))]);
+            self.add([flag("-B", &installation.lib().join(stand_ins::FOLDER))]);
         } else {
             self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
             let per_object = runtime.join("libomptarget-nvptx.bc");
             self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
-            // The second spares a `const` table the copy that the first would leave.
-            self.add(["-Xarch_nvptx64", &format!("-mllvm={KEEP_LOCAL_TABLES}")]);
+            // A function's `const` table is then never copied, whatever is done with its address.
             self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
         }
-        self.tell_linker(NVPTX, format!("--plugin-opt={KEEP_LOCAL_TABLES}"));
+        let stage = flag("--plugin-opt=-load-pass-plugin=", &installation.compiler_stage());
+        self.tell_linker(NVPTX, stage);
 
         let has_sim = targets.contains(&BuildTarget::Sim);
         let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
@@ -236,6 +245,11 @@ pub fn compiler(language: Language) -> Result<PathBuf> {
     })
 }
 
+pub fn check_stage(language: Language, compiler: &Path) -> Result<()> {
+    let front_end = if language == Language::Fortran { "-fc1" } else { "-cc1" };
+    compiler_stage::check(&Installation::find()?, compiler, front_end)
+}
+
 fn asks_for_assertions(options: &[OsString]) -> bool {
     let mut levels =
         options.iter().filter_map(|it| it.to_str()?.strip_prefix("-fopenmp-target-debug"));
@@ -264,10 +278,19 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     if asks_for_assertions(&rest) && !targets::amd_architectures(&targets)?.is_empty() {
         flags.tell_linker(AMDGCN, Installation::find()?.lib().join(AMDGCN).join("assertions.bc"));
     }
+    let leaves_bitcode = |it: &OsString| it == "-fopenmp-target-jit" || it == "--lto-emit-llvm";
+    if rest.iter().any(leaves_bitcode) && targets.iter().any(|it| matches!(it, BuildTarget::Amd(_)))
+    {
+        flags.tell_linker(AMDGCN, KEEP_TEAM_VARIABLES_APART);
+    }
     // A linker's flag counts as an input, and `ferry cc -v` has none.
     let has_input = rest.iter().any(|it| it == "-" || !it.as_encoded_bytes().starts_with(b"-"));
     let links = has_input && !rest.iter().any(|it| STOP_EARLY.iter().any(|stop| it == stop));
-    let mut command = Command::new(compiler(language)?);
+    let compiler = compiler(language)?;
+    if has_input {
+        check_stage(language, &compiler)?;
+    }
+    let mut command = Command::new(compiler);
     if language == Language::Fortran {
         command.args(flags.for_step(links));
     } else {
@@ -284,6 +307,10 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
 
 pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
     let flags = Flags::new(arguments.language, &arguments.targets.resolve()?)?;
+    // The flags may be for a compiler that is not on PATH.
+    if let Ok(compiler) = compiler(arguments.language) {
+        check_stage(arguments.language, &compiler)?;
+    }
     // Only what a shell would misread is quoted, so that `$(ferry flags)` works as it is.
     let quote = |flag: &OsString| {
         let text = flag.to_string_lossy();

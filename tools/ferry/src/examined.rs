@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ferry_image::{Carrier, Code, Contents, kernel_origin};
-use ferry_jit::Tool;
+use ferry_jit::{CompilerStage, Tool};
 use ferry_plugin_api::JitOptions;
 use memmap2::Mmap;
 use object::archive::{MAGIC, THIN_MAGIC};
 use object::elf::{ELFCLASS32, ELFMAG};
 use object::read::archive::ArchiveFile;
 
-use crate::installation::setting;
+use crate::installation::{Installation, setting};
 
 /// A short name can stand for one of any length. A longer one than this is left as it is.
 const LONGEST_DEMANGLED_NAME: usize = 4096;
@@ -86,7 +86,11 @@ fn parse(bytes: &[u8]) -> Result<Carrier<'_>> {
 }
 
 pub fn jit_options() -> JitOptions {
-    JitOptions { llvm_folder: setting("FERRY_LLVM_BIN").map(Into::into), ..JitOptions::default() }
+    JitOptions {
+        llvm_folder: setting("FERRY_LLVM_BIN").map(Into::into),
+        library_folder: Installation::find().map(|it| it.lib()).unwrap_or_default(),
+        ..JitOptions::default()
+    }
 }
 
 pub fn contents(code: &Code, image: &[u8]) -> Result<Contents> {
@@ -94,9 +98,10 @@ pub fn contents(code: &Code, image: &[u8]) -> Result<Contents> {
         Code::Damaged(cause) => bail!("it is damaged: {cause}"),
         Code::Ptx(_) => Ok(Contents::of_ptx(image)),
         Code::Bitcode { .. } => {
-            let tool = Tool::find("llvm-dis", &jit_options())?;
-            let failure = "its bitcode is damaged, or is from a newer LLVM";
-            Ok(Contents::of_disassembly(&tool.run(&[], image, failure)?))
+            let options = jit_options();
+            let (opt, stage) = (Tool::find("opt", &options)?, CompilerStage::find(&options)?);
+            let definitions = stage.run(&opt, "ferry-contents", &["-disable-output"], image)?;
+            Contents::of_definitions(&definitions).map_err(|cause| anyhow!(cause))
         }
         _ => Contents::of_elf(image).map_err(|cause| anyhow!("it is damaged: {cause}")),
     }

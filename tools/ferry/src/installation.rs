@@ -24,6 +24,10 @@ impl Installation {
         self.prefix.join("lib")
     }
 
+    pub fn compiler_stage(&self) -> PathBuf {
+        self.lib().join(ferry_jit::STAGE_FILE)
+    }
+
     pub fn include(&self) -> PathBuf {
         self.prefix.join("include")
     }

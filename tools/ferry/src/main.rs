@@ -1,21 +1,18 @@
 //! The `ferry` command.
 
 mod compile;
+mod compiler_stage;
 mod cuda_toolkit;
 mod devices;
 mod doctor;
 mod examined;
-mod flang_debug_info;
-mod flang_lto;
-mod flang_math;
 mod inspect;
 mod installation;
 mod libomp;
 mod output;
 mod rocm;
-mod rocm_link;
-mod rocm_locks;
 mod run;
+mod stand_ins;
 mod targets;
 
 use std::os::unix::process::CommandExt;
@@ -72,8 +69,7 @@ enum Action {
 
 fn main() -> ExitCode {
     let called_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let stand_in = |name| flang_lto::stand_in_for(name).or_else(|| rocm_link::stand_in_for(name));
-    let outcome = called_as.file_name().and_then(stand_in).unwrap_or_else(act);
+    let outcome = called_as.file_name().and_then(stand_ins::act_as).unwrap_or_else(act);
     outcome.unwrap_or_else(|error| {
         eprintln!("ferry: {error:#}");
         ExitCode::FAILURE

@@ -5,7 +5,7 @@ use xshell::{Shell, cmd};
 
 use crate::layout::{self, llvm_tool};
 use crate::old_system::{self, OldSystem};
-use crate::{device_rtl, dist, sanitizer};
+use crate::{compiler, device_rtl, dist, sanitizer};
 
 const MPI_HEADERS: &str = "/usr/include/x86_64-linux-gnu/mpich";
 
@@ -24,7 +24,7 @@ pub fn lint(shell: &Shell) -> Result<()> {
 
     let [format, tidy] = ["clang-format", "clang-tidy"].map(llvm_tool);
     let c_family = [".c", ".cpp", ".cu", ".h"];
-    let all = sources(shell, &["bench", "examples", "include", "test"], &c_family)?;
+    let all = sources(shell, &["bench", "examples", "compiler", "include", "test"], &c_family)?;
     cmd!(shell, "{format} --dry-run --Werror {all...}").quiet().run()?;
     // The tests are built with the compilers' warnings as errors, but some are wrong on purpose.
     let mut shipped = sources(shell, &["bench", "examples"], &[".c"])?;
@@ -36,6 +36,9 @@ pub fn lint(shell: &Shell) -> Result<()> {
     .args(["-isystem", MPI_HEADERS])
     .quiet()
     .run()?;
+
+    let (plugin, flags) = (compiler::SOURCES, compiler::cxx_flags());
+    cmd!(shell, "{tidy} --quiet {plugin...} -- {flags...}").quiet().run()?;
 
     let python = &sources(shell, &["bench", "test"], &[".py"])?;
     cmd!(shell, "/usr/bin/python3 -m flake8 {python...}").quiet().run()?;

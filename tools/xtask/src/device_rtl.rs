@@ -1,18 +1,17 @@
 //! Builds `device-rtl` into the bitcode that clang and flang link into a GPU image.
 //!
-//! rustc's IR is taken unoptimised, given what Rust cannot say (see [`ir`]), and only then
-//! optimised, by LLVM's own `opt`.
-
-mod ir;
+//! rustc's IR is taken unoptimised, given what Rust cannot say by the compiler stage's
+//! `runtime` passes, and only then optimised, by LLVM's own `opt`.
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::layout::{self, llvm_tool};
+use crate::compiler;
+use crate::layout::{self, is_newer, llvm_tool};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
@@ -27,8 +26,6 @@ struct Target {
     triple: &'static str,
     /// What rustc compiles for. The shipped code names no processor, and serves them all.
     processor: &'static str,
-    /// What it calls that the driver or the math library supplies.
-    imports: &'static [&'static str],
     /// LLVM assembly to join to rustc's, under `device-rtl`.
     addition: Option<&'static str>,
     optimisation: &'static str,
@@ -40,18 +37,16 @@ const TARGETS: [Target; 2] = [
     Target {
         triple: NVPTX,
         processor: "sm_30",
-        imports: &["vprintf"],
         addition: None,
-        optimisation: "-O2",
+        optimisation: "default<O2>",
         per_object_bitcode: Some("libomptarget-nvptx.bc"),
     },
     Target {
         triple: AMDGCN,
         processor: "gfx900",
-        imports: &["__ocml_j0_f64", "__ocml_j1_f64", "__ocml_y0_f64", "__ocml_y1_f64"],
         addition: Some("src/arch/amdgcn/unsayable.ll"),
         // The whole pipeline would settle which of a kernel's hidden inputs each function gets.
-        optimisation: "-passes=lto-pre-link<O2>",
+        optimisation: "lto-pre-link<O2>",
         per_object_bitcode: None,
     },
 ];
@@ -102,8 +97,8 @@ fn cargo_shell(target: &Target) -> Result<Shell> {
 fn build_variant(target: &Target, lib_dir: &Path, variant: &str, features: &[&str]) -> Result<()> {
     let (shell, triple) = (cargo_shell(target)?, target.triple);
     let work = shell.create_dir(target_dir().join(triple).join(variant))?;
-    let from_rustc = work.join("rustc.ll");
-    let mut emit = OsString::from("--emit=llvm-ir=");
+    let from_rustc = work.join("rustc.bc");
+    let mut emit = OsString::from("--emit=llvm-bc=");
     emit.push(&from_rustc);
     cmd!(shell, "cargo rustc --quiet --locked --release -Zbuild-std=core --target {triple}")
         .args(features)
@@ -117,32 +112,29 @@ fn build_variant(target: &Target, lib_dir: &Path, variant: &str, features: &[&st
     let folder = fs::canonicalize(lib_dir.join(triple))?;
     let archive = folder.join(ARCHIVE);
     let addition = target.addition.map(|file| shell.current_dir().join(file));
-    let inputs = [from_rustc.clone(), std::env::current_exe()?].into_iter().chain(addition.clone());
-    if modified(&archive) > inputs.filter_map(|file| modified(&file)).max() {
+    let stage = compiler::file(&layout::stage().join("lib"));
+    let inputs = Vec::from_iter([from_rustc].into_iter().chain(addition));
+    if is_newer(&archive, inputs.iter().chain([&stage, &std::env::current_exe()?])) {
         return Ok(());
     }
 
     shell.change_dir(&work);
-    let [opt, assemble, ar] = ["opt", "llvm-as", "llvm-ar"].map(llvm_tool);
-    let addition = addition.map_or(Ok(String::new()), fs::read_to_string)?;
-    let prepared = ir::prepare(&shell.read_file(&from_rustc)?, target.processor, &addition);
-    shell.write_file("prepared.ll", prepared)?;
-    // Loops are left for the optimiser that sees their trip counts.
+    let [opt, link, ar] = ["opt", "llvm-link", "llvm-ar"].map(llvm_tool);
+    cmd!(shell, "{link} --suppress-warnings {inputs...} -o joined.bc").quiet().run()?;
+    let run = |passes: &str, from: &str, to: &Path| {
+        cmd!(shell, "{opt} -load-pass-plugin={stage} -passes={passes} {from} -o {to}").quiet().run()
+    };
+    run("ferry-runtime-prepare", "joined.bc", "prepared.bc".as_ref())?;
+    // Without the stage, whose other passes are for programs. Loops are left for the optimiser
+    // that sees their trip counts.
     let optimisation = target.optimisation;
-    let optimised =
-        cmd!(shell, "{opt} {optimisation} -disable-loop-unrolling -S prepared.ll").read()?;
-    let mut undefined = ir::undefined_functions(&optimised);
-    undefined.sort_unstable();
-    ensure!(undefined == target.imports, "the device runtime calls what no GPU has: {undefined:?}");
-
-    let linkable = ir::make_linkable(&optimised);
-    shell.write_file("ferry.ll", &linkable)?;
-    if let Some(per_object) = target.per_object_bitcode.map(|name| folder.join(name)) {
-        let for_objects = ir::keep_shared_between_objects(&ir::drop_possible_bodies(&linkable));
-        shell.write_file("per_object.ll", for_objects)?;
-        cmd!(shell, "{assemble} per_object.ll -o {per_object}").quiet().run()?;
+    cmd!(shell, "{opt} -passes={optimisation} -disable-loop-unrolling prepared.bc -o optimised.bc")
+        .quiet()
+        .run()?;
+    run("ferry-runtime-export", "optimised.bc", "ferry.bc".as_ref())?;
+    if let Some(name) = target.per_object_bitcode {
+        run("ferry-runtime-per-object", "ferry.bc", &folder.join(name))?;
     }
-    cmd!(shell, "{assemble} ferry.ll -o ferry.bc").quiet().run()?;
     if triple == AMDGCN {
         let (module, file) = (ASK_FOR_ASSERTIONS, folder.join("assertions.bc"));
         cmd!(shell, "{opt} -mtriple={triple} -o {file}").stdin(module).quiet().run()?;
@@ -150,8 +142,4 @@ fn build_variant(target: &Target, lib_dir: &Path, variant: &str, features: &[&st
     // It comes last, since its time says that all are up to date.
     cmd!(shell, "{ar} rcsD {archive} ferry.bc").quiet().run()?;
     Ok(())
-}
-
-fn modified(file: &Path) -> Option<std::time::SystemTime> {
-    fs::metadata(file).and_then(|metadata| metadata.modified()).ok()
 }

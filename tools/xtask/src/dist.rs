@@ -13,7 +13,7 @@ use crate::old_system::{self, GLIBC, OldSystem};
 use crate::resources::{self, CMAKE_FOLDER, DOCUMENTS, PKG_CONFIG_FILE, VERSION};
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
-const SHIPPED_CRATES: [&str; 4] = ["-p", "ferry-runtime", "-p", "ferry"];
+const SHIPPED_CRATES: [&str; 6] = ["-p", "ferry-runtime", "-p", "ferry", "-p", "ferry-compiler"];
 
 /// The stage has been built.
 pub fn build(shell: &Shell) -> Result<()> {

@@ -1,6 +1,9 @@
-//! Where things are in the checkout.
+//! Where things are in the checkout, and how they are renewed.
 
+use std::fs;
 use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 
 pub fn root() -> &'static Path {
     let manifest = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -27,4 +30,17 @@ pub fn llvm_tool(name: &str) -> PathBuf {
 /// What set-up downloads.
 pub fn downloads() -> PathBuf {
     build().join("downloads")
+}
+
+/// A program that is running from `file` goes on with the old one.
+pub fn replace(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let new = file.with_added_extension(format!("new{}", std::process::id()));
+    write(&new)?;
+    fs::rename(&new, file).with_context(|| format!("cannot replace {}", file.display()))
+}
+
+/// Whether `output` is there, and was written after each input.
+pub fn is_newer(output: &Path, inputs: impl IntoIterator<Item: AsRef<Path>>) -> bool {
+    let modified = |file: &Path| fs::metadata(file).and_then(|metadata| metadata.modified()).ok();
+    modified(output) > inputs.into_iter().filter_map(|file| modified(file.as_ref())).max()
 }

@@ -1,6 +1,7 @@
 //! The build tasks behind the Makefile.
 
 mod check;
+mod compiler;
 mod device_rtl;
 mod dist;
 mod hip;

@@ -21,6 +21,7 @@ const FOR_BUILDING: &[(&str, &str)] = &[
     ("libomp-22-dev", "../lib/libomp.so"),
     ("lld-22", "ld.lld"),
     ("llvm-22", "opt"),
+    ("llvm-22-dev", "../include/llvm/Plugins/PassPlugin.h"),
 ];
 const FOR_TESTING: &[(&str, &str)] = &[
     ("clang-format-22", "clang-format"),
@@ -83,8 +84,8 @@ fn install_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
     };
     let script = format!("apt-get update -qq && DEBIAN_FRONTEND=noninteractive {install} -qq");
     cmd!(shell, "env {sudo...} sh -c {script}").run().context(
-        "cannot install Debian's packages. On another system, install LLVM 22 with clang, lld and \
-         libomp, and set FERRY_LLVM_BIN to the folder of its programs",
+        "cannot install Debian's packages. On another system, install LLVM 22 with clang, lld, \
+         libomp and its headers, and set FERRY_LLVM_BIN to the folder of its programs",
     )
 }
 

@@ -1,15 +1,15 @@
 //! Builds the tree that is installed.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION};
 use xshell::{Shell, cmd};
 
 use crate::device_rtl::{self, AMDGCN, NVPTX};
+use crate::layout::{self, replace};
 use crate::old_system::OldSystem;
-use crate::{layout, resources};
+use crate::{compiler, resources};
 
 pub const SONAME: &str = "libomptarget.so.22.1";
 
@@ -19,7 +19,8 @@ const OTHER_NAMES: [&str; 4] =
 
 pub fn build(shell: &Shell) -> Result<()> {
     let for_tests = "-p ferry-plugin-suite -p ferry-hip-tests -p ferry-image-fuzz";
-    let packages = "-p ferry-runtime -p ferry".split(' ').chain(for_tests.split(' '));
+    let packages =
+        "-p ferry-runtime -p ferry -p ferry-compiler".split(' ').chain(for_tests.split(' '));
     let target = layout::root().join("target");
     let old_system = OldSystem::find();
     cmd!(shell, "cargo build --locked --release {packages...} --target-dir {target}")
@@ -34,6 +35,8 @@ pub fn build(shell: &Shell) -> Result<()> {
     })?;
     let archive = built.join("libferry_runtime.a");
     let mut flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
+    shell.create_dir(lib.join("ferry"))?;
+    compiler::build(shell, &built.join("libferry_compiler.a"), &compiler::file(&lib), &flags)?;
     flags.push("-Wl,-z,defs".into());
     replace(&lib.join(SONAME), |new| link_library(shell, &archive, new, &flags))?;
     for name in OTHER_NAMES {
@@ -47,11 +50,9 @@ pub fn build(shell: &Shell) -> Result<()> {
     }
     let header = "tools/ferry/amdgcn/__clang_openmp_device_functions.h";
     shell.copy_file(header, shell.create_dir(lib.join(AMDGCN).join("include"))?)?;
-    for (folder, name) in
-        [("flang-lto", "flang"), ("flang-lto", "ptxas"), ("amdgcn-link", "ld.lld")]
-    {
-        let folder = shell.create_dir(lib.join("ferry").join(folder))?;
-        symlink(Path::new("../../../bin/ferry"), &folder.join(name))?;
+    let stand_ins = shell.create_dir(lib.join("ferry/flang-lto"))?;
+    for name in ["flang", "ptxas"] {
+        symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
     }
 
     let cuda = layout::downloads().join("cuda");
@@ -59,13 +60,6 @@ pub fn build(shell: &Shell) -> Result<()> {
         symlink(&cuda, &shell.create_dir(stage.join("libexec/ferry"))?.join("cuda"))?;
     }
     resources::add_to(shell, &stage)
-}
-
-/// A program that is running from `file` goes on with the old one.
-fn replace(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let new = file.with_added_extension(format!("new{}", std::process::id()));
-    write(&new)?;
-    fs::rename(&new, file).with_context(|| format!("cannot replace {}", file.display()))
 }
 
 fn symlink(to: &Path, name: &Path) -> Result<()> {

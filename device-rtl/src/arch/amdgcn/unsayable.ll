@@ -1,33 +1,33 @@
 ; What the AMD build needs and Rust cannot say: the scopes of fences, address spaces, and operands
 ; that must be constants. The build joins this to rustc's IR.
 
-define internal void @ferry.fence.wavefront() convergent alwaysinline {
+define void @ferry.fence.wavefront() convergent alwaysinline {
   fence syncscope("wavefront") acq_rel
   ret void
 }
 
-define internal void @ferry.fence.block() convergent alwaysinline {
+define void @ferry.fence.block() convergent alwaysinline {
   fence syncscope("workgroup") seq_cst
   ret void
 }
 
-define internal void @ferry.fence.device() convergent alwaysinline {
+define void @ferry.fence.device() convergent alwaysinline {
   fence syncscope("agent") seq_cst
   ret void
 }
 
-define internal void @ferry.sleep() convergent alwaysinline {
+define void @ferry.sleep() convergent alwaysinline {
   call void @llvm.amdgcn.s.sleep(i32 1)
   ret void
 }
 
-define internal void @ferry.opaque() convergent alwaysinline {
+define void @ferry.opaque() convergent alwaysinline {
   call void asm sideeffect "", "~{memory}"()
   ret void
 }
 
 ; `workgroup_size` of an `hsa_kernel_dispatch_packet_t`.
-define internal i32 @ferry.threads.in.block(i32 %axis) alwaysinline {
+define i32 @ferry.threads.in.block(i32 %axis) alwaysinline {
   %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
   %sizes = getelementptr inbounds i8, ptr addrspace(4) %packet, i64 4
   %at = getelementptr inbounds i16, ptr addrspace(4) %sizes, i32 %axis
@@ -37,7 +37,7 @@ define internal i32 @ferry.threads.in.block(i32 %axis) alwaysinline {
 }
 
 ; Its `grid_size`.
-define internal i32 @ferry.threads.in.grid(i32 %axis) alwaysinline {
+define i32 @ferry.threads.in.grid(i32 %axis) alwaysinline {
   %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
   %sizes = getelementptr inbounds i8, ptr addrspace(4) %packet, i64 12
   %at = getelementptr inbounds i32, ptr addrspace(4) %sizes, i32 %axis

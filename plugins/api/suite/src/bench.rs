@@ -17,7 +17,10 @@ impl Bench {
     pub fn new(plugin: Box<dyn Plugin>, image: Vec<u8>) -> Result<Self> {
         let code = Code::identify(&image);
         let index = plugin.devices().iter().position(|info| code.runs_on(info.target));
-        let device = plugin.open(index.unwrap_or(0), &DeviceOptions::default())?;
+        let mut options = DeviceOptions::default();
+        options.jit.library_folder =
+            concat!(env!("CARGO_MANIFEST_DIR"), "/../../../build/stage/lib").into();
+        let device = plugin.open(index.unwrap_or(0), &options)?;
         Ok(Self { device, plugin, image })
     }
 

@@ -8,7 +8,7 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 use memmap2::{Advice, MmapMut, MmapOptions};
 use parking_lot::Mutex;
 
-use crate::abi::{Context, Entry, Service, Span};
+use ferry_sim_abi::{Context, Entry, Service, Span};
 
 /// For spilled registers in one frame, the support functions, and the C library's that they call.
 const MARGIN_BYTES: u64 = 64 << 10;

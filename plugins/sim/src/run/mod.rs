@@ -25,9 +25,9 @@ use parking_lot::Mutex;
 
 pub use self::fiber::StackPool;
 use self::report::{Party, Report};
-use crate::abi::DYNAMIC_SHARED_BYTES;
-use crate::device::{MULTIPROCESSORS, teams_per_multiprocessor};
+use crate::device::teams_per_multiprocessor;
 use crate::module::Routine;
+use ferry_sim_abi::{DYNAMIC_SHARED_BYTES, MULTIPROCESSORS};
 
 #[derive(Clone, Copy)]
 pub struct Shape {

@@ -7,9 +7,9 @@ use std::ptr;
 
 use super::fiber::{self, Fiber, Request, Stack};
 use super::{Grid, print};
-use crate::abi::{Access, AmdLaunch, Context, Service, Span};
 use crate::memory::{GARBAGE, Origin};
 use crate::module::Code;
+use ferry_sim_abi::{Access, AmdLaunch, Context, Service, Span};
 
 const PAGE_BYTES: u64 = 4096;
 

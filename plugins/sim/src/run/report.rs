@@ -7,8 +7,8 @@ use ferry_jit::Tool;
 use ferry_plugin_api::Result;
 
 use super::{Grid, Shape, coordinates};
-use crate::abi::{RENAMED_SUFFIX, SUPPORT_PREFIX};
 use crate::module::Code;
+use ferry_sim_abi::{RENAMED_SUFFIX, SUPPORT_PREFIX};
 
 const MAX_PARTIES: usize = 8;
 const MAX_RANGES: usize = 8;

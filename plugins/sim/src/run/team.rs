@@ -12,7 +12,7 @@ use super::report::{Party, Report};
 use super::spin::Spin;
 use super::warp::{self, Warp, lanes};
 use super::{Grid, coordinates};
-use crate::abi::{Access, Service};
+use ferry_sim_abi::{Access, Service};
 
 /// A thread's share of a round, in loads and stores since it last polled.
 const ACCESSES_PER_ROUND: u32 = 8192;

@@ -1,8 +1,8 @@
 //! What the lanes of a warp do together.
 
 use super::fiber::Request;
-use crate::abi::Service;
 use crate::memory::GARBAGE;
+use ferry_sim_abi::Service;
 
 /// Sets of lanes, one bit each.
 #[derive(Clone, Copy, Default)]

@@ -78,13 +78,16 @@ fn check_compiler(language: Language, name: &'static str, report: &mut Report) {
         }
     };
     let finding = format!("{version}, {}", path.display());
-    if version.split('.').next() == Some(LLVM_RELEASE) {
-        report.add(Status::Ok, name, finding);
-    } else {
+    if version.split('.').next() != Some(LLVM_RELEASE) {
         report.add(Status::Warning, name, finding).advise(format!(
-            "Building for a GPU takes LLVM {LLVM_RELEASE}. Install it, or set FERRY_LLVM_BIN to \
+            "Building takes LLVM {LLVM_RELEASE}. Install it, or set FERRY_LLVM_BIN to \
              the folder of its programs."
         ));
+    } else if let Err(cause) = compile::check_stage(language, &path) {
+        let lines = Vec::from_iter(cause.to_string().lines().map(|it| it.trim().to_owned()));
+        report.add(Status::Problem, name, finding).advice = lines;
+    } else {
+        report.add(Status::Ok, name, finding + ", which loads the compiler stage");
     }
 }
 

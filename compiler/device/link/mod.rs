@@ -1,0 +1,6 @@
+//! The passes that join a GPU's code to the device runtime.
+
+pub mod amd_image;
+pub mod llvm_openmp;
+pub mod marks;
+pub mod regions;

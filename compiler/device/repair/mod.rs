@@ -1,0 +1,16 @@
+//! The passes that make a device's code right.
+
+pub mod fortran_lines;
+pub mod fortran_math;
+pub mod indirect_calls;
+pub mod last_iteration;
+pub mod local_atomics;
+pub mod local_tables;
+pub mod lock_turns;
+pub mod loop_counters;
+pub mod recursion;
+pub mod reduction_alignment;
+pub mod scan;
+pub mod static_destructors;
+pub mod team_variables;
+pub mod thread_limit;

@@ -1,0 +1,5 @@
+//! The passes that make a device's code faster.
+
+pub mod kept_reductions;
+pub mod needless_lookups;
+pub mod team_state;

@@ -1,0 +1,147 @@
+//! Folds away the runtime's team-shared variables that a kernel gives only one value.
+//!
+//! ```text
+//! store SPMD, EXECUTION_MODE
+//! ...                                 ->   ...
+//! if (load EXECUTION_MODE == GENERIC)      if (SPMD == GENERIC)
+//! ```
+//!
+//! The runtime is written so that the order of the accesses does not matter: a variable has one
+//! value in a kernel, unless the kernel uses a rare feature. A store that no load can see goes too.
+//! Each kernel is judged alone, so the time is linear, and one kernel's features cost no other.
+
+use petgraph::Direction::Incoming;
+use petgraph::graphmap::DiGraphMap;
+
+use crate::device::calls::{self, Node};
+use crate::ir::{Map, Module, Opcode, Passes, Set, Value};
+use crate::runtime;
+
+const SIMPLIFY: &str =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
+
+/// A kernel. Or, for `None`, any code of other images that calls into this one.
+type Root = Option<Value>;
+
+pub fn run(module: Module, passes: Passes) {
+    passes.run(module, "always-inline");
+    loop {
+        passes.run(module, SIMPLIFY);
+        let graph = calls::graph(module);
+        let mut roots = Roots { graph: &graph, known: Map::default() };
+        let state =
+            module.variables().into_iter().filter(|it| it.is_local() && runtime::is_state(*it));
+        let folded = state.filter(|variable| fold(*variable, &mut roots)).count();
+        if folded == 0 {
+            return;
+        }
+    }
+}
+
+struct Roots<'a> {
+    graph: &'a DiGraphMap<Node, ()>,
+    known: Map<Value, Vec<Root>>,
+}
+
+impl Roots<'_> {
+    /// Those from which the instruction can be reached.
+    fn of(&mut self, instruction: Value) -> &[Root] {
+        let function = instruction.function();
+        self.known.entry(function).or_insert_with(|| {
+            let (mut seen, mut pending) = (Set::default(), vec![Node::Function(function)]);
+            let mut roots = Vec::new();
+            while let Some(node) = pending.pop() {
+                if !seen.insert(node) {
+                    continue;
+                }
+                match node {
+                    Node::Function(it) if it.is_kernel() => roots.push(Some(it)),
+                    Node::Function(it) if !it.is_local() => roots.push(None),
+                    _ => {}
+                }
+                pending.extend(self.graph.neighbors_directed(node, Incoming));
+            }
+            roots
+        })
+    }
+}
+
+/// Nothing if the variable is used in any other way.
+fn loads_and_stores(pointer: Value, found: &mut Vec<Value>) -> Option<()> {
+    for user in pointer.users() {
+        if user.is(Opcode::LLVMAddrSpaceCast) || user.is(Opcode::LLVMGetElementPtr) {
+            loads_and_stores(user, found)?;
+        } else {
+            let is_plain = user.is(Opcode::LLVMLoad)
+                || user.is(Opcode::LLVMStore) && user.operand(0) != pointer;
+            found.push(Some(user).filter(|_| is_plain)?);
+        }
+    }
+    Some(())
+}
+
+/// Whether `value` is `constant`, given that each of `loads` is.
+fn is_always(value: Value, constant: Value, loads: &Set<Value>, seen: &mut Set<Value>) -> bool {
+    if value == constant || loads.contains(&value) && value.ty() == constant.ty() {
+        return true;
+    }
+    let mut holds = |operand: Value| is_always(operand, constant, loads, seen);
+    match value.opcode() {
+        Some(Opcode::LLVMAnd) if constant.is_zero() => value.operands().into_iter().any(holds),
+        Some(Opcode::LLVMSelect) => holds(value.operand(1)) && holds(value.operand(2)),
+        Some(Opcode::LLVMPHI) => {
+            !seen.insert(value)
+                || value.operands().into_iter().all(|it| is_always(it, constant, loads, seen))
+        }
+        _ => false,
+    }
+}
+
+/// Says whether it changed anything.
+fn fold(variable: Value, roots: &mut Roots<'_>) -> bool {
+    let mut accesses = Vec::new();
+    if loads_and_stores(variable, &mut accesses).is_none() {
+        return false;
+    }
+    let (loads, stores): (Vec<_>, Vec<_>) =
+        accesses.into_iter().partition(|it| it.is(Opcode::LLVMLoad));
+    let mut stored: Map<Root, Vec<Value>> = Map::default();
+    for &store in &stores {
+        roots
+            .of(store)
+            .iter()
+            .for_each(|root| stored.entry(*root).or_default().push(store.operand(0)));
+    }
+    let all_loads = Set::from_iter(loads.iter().copied());
+    let only_value = |(root, values): (&Root, &Vec<Value>)| {
+        let constant = *values.iter().find(|it| it.as_integer().is_some() || it.is_zero())?;
+        let is_kept = |value: &Value| is_always(*value, constant, &all_loads, &mut Set::default());
+        values.iter().all(is_kept).then_some(((*root)?, constant))
+    };
+    let values: Map<Value, Value> = stored.iter().filter_map(only_value).collect();
+
+    let (mut readers, mut has_changed) = (Set::<Root>::default(), false);
+    for load in loads {
+        let mut seen = roots.of(load).iter().map(|root| values.get(&(*root)?).copied());
+        match seen
+            .next()
+            .flatten()
+            .filter(|it| it.ty() == load.ty() && seen.all(|other| other == Some(*it)))
+        {
+            Some(value) => {
+                load.replace_with(value);
+                has_changed = true;
+            }
+            None => readers.extend(roots.of(load)),
+        }
+    }
+    for store in stores {
+        let is_seen =
+            |root: &Root| readers.contains(root) || root.is_none() || readers.contains(&None);
+        if !roots.of(store).iter().any(is_seen) {
+            store.erase();
+            has_changed = true;
+        }
+    }
+    has_changed
+}

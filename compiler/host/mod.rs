@@ -1,0 +1,7 @@
+//! Passes over the host's code.
+
+pub mod data_device;
+pub mod initial_device;
+pub mod shared_scalars;
+pub mod source_names;
+pub mod strided_update;

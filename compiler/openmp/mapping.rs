@@ -1,0 +1,77 @@
+//! The host's calls for `target` constructs, and the parallel arrays of their list items.
+
+use super::locals;
+use crate::ir::{Module, Opcode, Value};
+
+pub const LAUNCH: &str = "__tgt_target_kernel";
+pub const BEGIN_DATA: &str = "__tgt_target_data_begin_mapper";
+pub const END_DATA: &str = "__tgt_target_data_end_mapper";
+pub const UPDATE_PREFIX: &str = "__tgt_target_data_update";
+
+/// What the compilers pass for a construct without a `device` clause.
+pub const DEFAULT_DEVICE: i64 = -1;
+
+/// The arguments of a data construct's call, by their place. A launch has its device there too.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Device = 1,
+    Bases = 3,
+    Starts = 4,
+    Types = 6,
+    Names = 7,
+}
+
+pub const ITEM_BYTES: i64 = 8;
+
+/// Each call that takes a device's number, with the place of that argument.
+pub fn calls_with_device(module: Module) -> Vec<(Value, usize)> {
+    let constructs = module.calls_of_prefix("__tgt_target_").into_iter();
+    let constructs =
+        constructs.filter(|it| it.calls_prefix(LAUNCH) || it.calls_prefix("__tgt_target_data_"));
+    let interop = module.calls_of("__tgt_interop_init").into_iter().map(|call| (call, 4));
+    let others = ["__tgt_interop_use", "__tgt_interop_destroy"].map(|name| module.calls_of(name));
+    let interop = interop.chain(others.into_iter().flatten().map(|call| (call, 3)));
+    constructs.map(|call| (call, Argument::Device as usize)).chain(interop).collect()
+}
+
+/// The local arrays in which clang writes the bases and the starts of a data construct's items.
+/// With `nowait` or `depend`, the call is in a task that has copies of them.
+pub fn filled_arrays(call: Value) -> Option<[Value; 2]> {
+    let passed = [Argument::Bases, Argument::Starts];
+    let passed = passed.map(|argument| locals::object_of(call.operand(argument as usize)));
+    if passed.iter().all(|array| locals::is_local(*array)) {
+        return Some(passed);
+    }
+    let task = call.function().call_sites().first()?.function();
+    let creation = task.users().into_iter().find(|it| it.is_call())?;
+    let later = std::iter::successors(creation.next(), |it| it.next());
+    let copied = later.filter(|it| it.calls_prefix("llvm.memcpy"));
+    let mut arrays = copied
+        .map(|copy| locals::object_of(copy.operand(1)))
+        .filter(|it| it.is(Opcode::LLVMAlloca) && it.allocated_type().is_array());
+    Some([arrays.next()?, arrays.next()?])
+}
+
+/// The constant array that an argument points to.
+pub fn constants(array: Value) -> Vec<Value> {
+    locals::object_of(array).initializer().map(Value::elements).unwrap_or_default()
+}
+
+/// A list item as the user wrote it, from `;EXPRESSION;FILE;LINE;COLUMN;;`.
+pub fn expression(name: Value) -> Option<String> {
+    let text = name.initializer()?.as_text()?;
+    Some(text.split(';').nth(1)?.to_owned())
+}
+
+/// The map types and the names of a launch's items, which are in the record that it is given.
+pub fn launch_items(launch: Value) -> (Vec<Value>, Vec<Value>) {
+    const RECORD: usize = 5;
+    const TYPES_AT: i64 = 32;
+    const NAMES_AT: i64 = 40;
+    let fields = locals::stores_into(launch.operand(RECORD));
+    let array = |offset| {
+        let store = fields.iter().find(|it| it.0 == offset && it.1.is(Opcode::LLVMStore));
+        store.map(|it| constants(it.1.operand(0))).unwrap_or_default()
+    };
+    (array(TYPES_AT), array(NAMES_AT))
+}

@@ -1,0 +1,95 @@
+//! Parallel regions and reductions on a GPU.
+
+use super::locals;
+use crate::ir::{Builder, Value};
+
+pub const PARALLEL: &str = "__kmpc_parallel_60";
+pub const REDUCE_THREADS: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
+pub const REDUCE_TEAMS: &str = "__kmpc_nvptx_teams_reduce_nowait_v2";
+
+/// The arguments of [`PARALLEL`], by their place.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Condition = 2,
+    Threads = 3,
+    Body = 5,
+    BodyForWorkers = 6,
+    Captures = 7,
+    CaptureCount = 8,
+    IsStrict = 9,
+}
+
+/// A body takes two pointers to thread numbers, and then each capture.
+pub const FIRST_CAPTURE: usize = 2;
+pub const CAPTURE_BYTES: i64 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Region {
+    pub call: Value,
+    pub body: Value,
+}
+
+impl Region {
+    pub fn of(call: Value) -> Option<Self> {
+        let body = call.operand(Argument::Body as usize).uncast();
+        (body.is_function() && !body.is_declaration()).then_some(Self { call, body })
+    }
+
+    pub fn get(self, argument: Argument) -> Value {
+        self.call.operand(argument as usize)
+    }
+
+    /// Writes a call of the body with the variables in an array of captures.
+    pub fn call_body(self, b: &Builder, thread: Value, captures: Value) {
+        let numbers = [thread, b.i32(0)].map(|number| {
+            let local = b.local(b.int(32));
+            b.store(number, local);
+            local
+        });
+        let capture = |(parameter, index): (&Value, i64)| {
+            let word = b.load(b.pointer(), b.offset(captures, index * CAPTURE_BYTES));
+            if parameter.ty().is_pointer() {
+                b.cast_pointer(word, parameter.ty())
+            } else {
+                b.word_as(b.to_word(word), parameter.ty())
+            }
+        };
+        let parameters = self.body.parameters();
+        let captured = parameters[FIRST_CAPTURE..].iter().zip(0..).map(capture);
+        b.call(self.body, &Vec::from_iter(numbers.into_iter().chain(captured)));
+    }
+}
+
+/// A call of [`REDUCE_THREADS`] or [`REDUCE_TEAMS`].
+#[derive(Clone, Copy)]
+pub struct Reduction {
+    pub call: Value,
+    /// The array of pointers to the thread's private copies.
+    pub list: Value,
+    /// Fetches another lane's copies, and combines them.
+    pub shuffle: Value,
+}
+
+impl Reduction {
+    pub fn of(call: Value) -> Option<Self> {
+        let (_, at) =
+            [(REDUCE_THREADS, 2), (REDUCE_TEAMS, 4)].into_iter().find(|it| call.calls(it.0))?;
+        Some(Self { call, list: call.operand(at).uncast(), shuffle: call.operand(at + 1).uncast() })
+    }
+
+    /// The locals that are the private copies.
+    pub fn copies(self) -> Vec<Value> {
+        let stored = locals::stores_into(self.list).into_iter().map(|it| it.1.operand(0));
+        stored.map(locals::object_of).filter(|it| locals::is_local(*it)).collect()
+    }
+
+    pub fn length(self) -> usize {
+        locals::stores_into(self.list).len()
+    }
+
+    /// The function that applies the operators.
+    pub fn combiner(self) -> Option<Value> {
+        let mut callees = self.shuffle.instructions().into_iter().filter_map(Value::callee);
+        callees.find(|it| it.name().contains("reduction_func"))
+    }
+}

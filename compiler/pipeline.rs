@@ -1,0 +1,162 @@
+//! Which passes run at each point of a build.
+//!
+//! `opt -load-pass-plugin=FILE -passes=ferry-NAME` runs a point, or one pass alone, by its name here.
+
+use crate::device::{link, repair, tune};
+use crate::ir::{self, Module, Passes, Value};
+use crate::openmp::{Gpu, Side};
+use crate::refusal::{Refusal, Result};
+use crate::{contents, host, runtime, sim};
+
+struct Stage {
+    module: Module,
+    passes: Passes,
+    optimises: bool,
+}
+
+impl Stage {
+    fn run(&self, name: &str) -> Result {
+        let Self { module, passes, .. } = *self;
+        match name {
+            "compile" => self.compile()?,
+            "simplify" => self.simplify()?,
+            "end-compile" if runtime::is_linked_into(module) => self.run("local-atomics")?,
+            "end-compile" => {}
+            "link" if Gpu::of(module).is_some() => self.link()?,
+            "end-link" if Gpu::of(module).is_some() => self.end_link()?,
+            "link" | "end-link" => {}
+
+            "initial-device" => host::initial_device::run(module),
+            "data-device" => host::data_device::run(module),
+            "strided-update" => host::strided_update::run(module)?,
+            "shared-scalars" => host::shared_scalars::run(module)?,
+            "source-names" => host::source_names::run(module),
+
+            "scan" => repair::scan::run(module)?,
+            "loop-counters" => repair::loop_counters::run(module),
+            "indirect-calls" => repair::indirect_calls::run(module),
+            "fortran-lines" => repair::fortran_lines::run(module),
+            "fortran-math" => repair::fortran_math::run(module, passes)?,
+            "reduction-alignment" => repair::reduction_alignment::run(module),
+            "team-variables" => repair::team_variables::run(module)?,
+            "last-iteration" => repair::last_iteration::run(module),
+            "recursion" => repair::recursion::run(module),
+            "static-destructors" => repair::static_destructors::run(module),
+            "local-tables" => repair::local_tables::run(module),
+            "local-atomics" => repair::local_atomics::run(module)?,
+            "lock-turns" => repair::lock_turns::run(module),
+            "thread-limit" => repair::thread_limit::run(module),
+
+            "mark" => link::marks::mark(module),
+            "check-marks" => link::marks::check(module)?,
+            "regions" => link::regions::run(module)?,
+            "amd-image" => link::amd_image::run(module, passes)?,
+
+            "kept-reductions" => tune::kept_reductions::run(module),
+            "needless-lookups" => tune::needless_lookups::run(module),
+            "team-state" => tune::team_state::run(module, passes),
+
+            "runtime-prepare" => runtime::prepare::run(module),
+            "runtime-export" => runtime::export::run(module)?,
+            "runtime-per-object" => runtime::export::keep_for_objects(module),
+            "contents" => contents::print(module)?,
+            _ => match name.strip_prefix("sim-") {
+                Some(architecture) => sim::run(module, architecture)?,
+                None => return Err(Refusal::new(format!("Ferry has no pass named `{name}`"))),
+            },
+        }
+        Ok(())
+    }
+
+    fn run_all(&self, names: &[&str]) -> Result {
+        names.iter().try_for_each(|name| self.run(name))
+    }
+
+    /// One file's code for the host or for a device, as the front end left it.
+    fn compile(&self) -> Result {
+        match Side::of(self.module) {
+            Side::Host => self.run_all(&[
+                "strided-update",
+                "shared-scalars",
+                "data-device",
+                "initial-device",
+                "scan",
+                "loop-counters",
+                "source-names",
+            ]),
+            Side::HostDevice => self.run_all(&["scan", "loop-counters", "indirect-calls"]),
+            Side::Gpu if link::marks::is_marked(self.module) => Ok(()),
+            Side::Gpu => {
+                self.run_all(&[
+                    "fortran-lines",
+                    "scan",
+                    "loop-counters",
+                    "indirect-calls",
+                    "static-destructors",
+                    "reduction-alignment",
+                    "team-variables",
+                    "last-iteration",
+                    "recursion",
+                    "fortran-math",
+                    "mark",
+                ])?;
+                if self.optimises { self.run("kept-reductions") } else { Ok(()) }
+            }
+        }
+    }
+
+    /// Just after LLVM's OpenMP pass. Without LTO that has settled the kernels' modes.
+    fn simplify(&self) -> Result {
+        self.run("local-tables")?;
+        if runtime::is_linked_into(self.module) {
+            self.run_all(&["check-marks", "thread-limit", "regions"])?;
+            link::llvm_openmp::release_copy_of_runtime(self.module, self.passes);
+        }
+        Ok(())
+    }
+
+    /// A GPU's whole image, with the device runtime.
+    fn link(&self) -> Result {
+        let Self { module, passes, optimises } = *self;
+        self.run_all(&["check-marks", "lock-turns", "recursion", "needless-lookups"])?;
+        link::llvm_openmp::hold_runtime(module, passes);
+        if optimises {
+            link::llvm_openmp::settle_modes(module, passes);
+        }
+        self.run_all(&["thread-limit", "regions"])?;
+        link::llvm_openmp::release_runtime(module, passes);
+        if optimises {
+            self.run("team-state")?;
+            link::llvm_openmp::run_for_the_last_time(module, passes);
+        }
+        Ok(())
+    }
+
+    fn end_link(&self) -> Result {
+        link::llvm_openmp::restore_flags(self.module);
+        self.run_all(&["local-atomics", "amd-image"])
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ferry_run(
+    name: *const u8,
+    length: usize,
+    module: Module,
+    passes: Passes,
+    optimises: bool,
+) {
+    // SAFETY: `plugin.cpp` passes a string.
+    let name = String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(name, length) });
+    // Not through LLVM's diagnostics, after which some of the tools carry on.
+    if let Err(refusal) = (Stage { module, passes, optimises }).run(&name) {
+        eprintln!("{refusal}");
+        ir::fail();
+    }
+}
+
+/// Runs between LLVM's own passes over a function. Says whether it changed any instruction.
+#[unsafe(no_mangle)]
+extern "C" fn ferry_run_on_function(function: Value) -> bool {
+    repair::local_tables::run_on(function) | tune::needless_lookups::run_on(function)
+}

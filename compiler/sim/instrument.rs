@@ -1,0 +1,238 @@
+//! Puts a check before each instruction that could go wrong, and replaces those that only a GPU has.
+
+use std::collections::BTreeSet;
+
+use ferry_sim_abi::{Access, Service, SymbolKind};
+
+use super::architecture::Architecture;
+use super::guest::Guest;
+use super::manifest::Manifest;
+use super::support::{self, Support};
+use crate::ir::relation::{EQUAL, SIGNED_LESS};
+use crate::ir::{Builder, Map, Opcode, Type, Value};
+
+pub struct Instrumenter<'a> {
+    architecture: &'a Architecture,
+    support: Support,
+    /// The function that was added for each intrinsic and each piece of assembly.
+    stand_ins: Map<Value, Option<Value>>,
+    pub missing: BTreeSet<String>,
+    sites: u32,
+}
+
+/// Whether it points to a known place in the function's own frame, which needs no check.
+fn is_own(pointer: Value) -> bool {
+    match pointer.opcode() {
+        Some(Opcode::LLVMAlloca) => pointer.operand(0).is_constant(),
+        Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMGetElementPtr) => {
+            pointer.operands()[1..].iter().all(|it| it.is_constant()) && is_own(pointer.operand(0))
+        }
+        _ => false,
+    }
+}
+
+impl<'a> Instrumenter<'a> {
+    pub fn new(architecture: &'a Architecture, support: Support) -> Self {
+        Self {
+            architecture,
+            support,
+            stand_ins: Map::default(),
+            missing: BTreeSet::new(),
+            sites: 0,
+        }
+    }
+
+    /// Starts the function with a check of the stack, and gives the context.
+    pub fn enter(&self, function: Value) -> Value {
+        let b = Builder::at_start(function);
+        b.call(self.support.reserve, &[b.i64(0)])
+    }
+
+    /// A number that is not zero, and that nothing else in the module has.
+    fn next_site(&mut self) -> u32 {
+        self.sites += 1;
+        self.sites
+    }
+
+    pub fn instrument(&mut self, instructions: &[Value], context: Value, manifest: &mut Manifest) {
+        for &instruction in instructions {
+            let (b, support) = (Builder::before(instruction), self.support);
+            let request = |service| _ = support.request(&b, context, service, &[]);
+            let block = instruction.block();
+            match instruction.opcode() {
+                // The optimiser makes a block that only repeats out of `while (!plain_flag) {}`.
+                Some(Opcode::LLVMBr)
+                    if block.first() == instruction && block.successors().contains(&block) =>
+                {
+                    request(Service::Poll);
+                }
+                Some(Opcode::LLVMAlloca) => {
+                    let element = b.size_of(instruction.allocated_type());
+                    let bytes = b.mul(b.resize(instruction.operand(0), 64), element as i64);
+                    match bytes.as_integer() {
+                        Some(bytes) => manifest.add(SymbolKind::Local, b"", None, bytes as u64),
+                        None => _ = b.call(support.reserve, &[bytes]),
+                    }
+                }
+                // A team's threads take turns on one core, and each of its barriers has two of these.
+                Some(Opcode::LLVMFence)
+                    if TEAM_SCOPES.iter().any(|it| instruction.has_scope(it)) => {}
+                Some(Opcode::LLVMFence) => {
+                    request(Service::Poll);
+                    // The x86 back end ignores a fence that has a scope.
+                    if !instruction.has_scope("") {
+                        b.fence();
+                    }
+                }
+                Some(Opcode::LLVMUDiv | Opcode::LLVMURem) => self.division(&b, instruction, false),
+                Some(Opcode::LLVMSDiv | Opcode::LLVMSRem) => self.division(&b, instruction, true),
+                Some(Opcode::LLVMFPToSI) => saturate(&b, instruction, "fptosi.sat"),
+                Some(Opcode::LLVMFPToUI) => saturate(&b, instruction, "fptoui.sat"),
+                Some(Opcode::LLVMUnreachable) => request(Service::Unreachable),
+                _ if instruction.is_call() => self.call(&b, context, instruction),
+                _ => self.memory(&b, context, instruction),
+            }
+        }
+    }
+
+    fn check(
+        &mut self,
+        b: &Builder,
+        context: Value,
+        (pointer, bytes): (Value, Value),
+        kind: u32,
+        alignment: u32,
+    ) {
+        if !is_own(pointer) || !bytes.is_constant() {
+            let access = b.i32(Access::new(self.next_site(), kind, alignment).0.into());
+            b.call(
+                self.support.access,
+                &[context, b.to_word(pointer), b.resize(bytes, 64), access],
+            );
+        }
+    }
+
+    fn memory(&mut self, b: &Builder, context: Value, access: Value) {
+        let Some(pointer) = access.accessed_pointer().filter(|it| !is_own(*it)) else { return };
+        let kind = match access.opcode() {
+            Some(Opcode::LLVMLoad) => 0,
+            Some(Opcode::LLVMStore) => Access::WRITES,
+            _ => Access::UPDATES,
+        };
+        let ty = access.accessed_type();
+        let size = b.stored_size_of(ty);
+        // The compiler may know of more alignment than the hardware asks for.
+        let is_one_access = size.is_power_of_two() && !ty.is_struct() && !ty.is_array();
+        let alignment = access.alignment().min(if is_one_access { size as u32 } else { 1 });
+        let bytes = b.i64(size as i64);
+        self.check(b, context, (pointer, bytes), kind, alignment);
+        if kind != Access::WRITES && (access.is_atomic() || access.is_volatile()) {
+            self.support.request(b, context, Service::Poll, &[b.to_word(pointer), bytes]);
+        }
+    }
+
+    /// The CPU would end the whole process with a signal.
+    fn division(&self, b: &Builder, division: Value, is_signed: bool) {
+        let (dividend, divisor, ty) = (division.operand(0), division.operand(1), division.ty());
+        if divisor.as_integer().is_some_and(|divisor| divisor != 0 && divisor != -1) {
+            return;
+        }
+        let mut is_undefined = b.compare(divisor, EQUAL, ty.zero());
+        if is_signed {
+            // Only the least integer is negative both as it is and when negated.
+            let is_least =
+                b.compare(b.and(b.sub(ty.zero(), dividend), dividend), SIGNED_LESS, ty.zero());
+            is_undefined =
+                b.or(is_undefined, b.and(is_least, b.compare(divisor, EQUAL, ty.all_ones())));
+        }
+        if ty.is_vector() {
+            is_undefined = b.math("vector.reduce.or", &[is_undefined]);
+        }
+        b.call(self.support.divide, &[is_undefined]);
+    }
+
+    fn call(&mut self, b: &Builder, context: Value, call: Value) {
+        let (called, arguments, support) = (call.called(), call.arguments(), self.support);
+        for (index, &argument) in arguments.iter().enumerate() {
+            if let Some(ty) = call.copied_type(index) {
+                self.check(b, context, (argument, b.i64(b.size_of(ty) as i64)), 0, 1);
+            }
+        }
+        let name = if called.is_function() { called.name() } else { String::new() };
+        let intrinsic = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+        match (intrinsic, &arguments[..]) {
+            (Some("memcpy" | "memmove"), &[to, from, bytes, ..]) => {
+                self.check(b, context, (from, bytes), 0, 1);
+                self.check(b, context, (to, bytes), Access::WRITES, 1);
+            }
+            (Some("memset"), &[to, _, bytes, ..]) => {
+                self.check(b, context, (to, bytes), Access::WRITES, 1)
+            }
+            (Some("trap" | "debugtrap" | "ubsantrap"), _) => {
+                _ = support.request(b, context, Service::Trap, &[])
+            }
+            (Some(clock @ ("readsteadycounter" | "readcyclecounter")), _) => {
+                let is_time_of_day = b.i64((clock == "readsteadycounter").into());
+                call.replace_with(support.request(b, context, Service::Clock, &[is_time_of_day]));
+            }
+            _ if called.is_assembly() || name.starts_with(self.architecture.intrinsic_prefix) => {
+                if let Some(stand_in) = self.stand_in(call) {
+                    let site = b.i64(self.next_site().into());
+                    call.replace_with(
+                        b.call(stand_in, &[&[context, site], &arguments[..]].concat()),
+                    );
+                }
+            }
+            _ if !called.uncast().is_global() => {
+                _ = support.request(b, context, Service::Call, &[b.to_word(called)])
+            }
+            _ => {}
+        }
+    }
+
+    fn stand_in(&mut self, call: Value) -> Option<Value> {
+        let (called, module, support) = (call.called(), call.module(), self.support);
+        if let Some(&known) = self.stand_ins.get(&called) {
+            return known;
+        }
+        let (write, what, shown) = if called.is_assembly() {
+            let text = called.assembly_text().replace(['\n', '\t'], " ");
+            (self.architecture.assembly, text.clone(), format!("the assembly `{text}`"))
+        } else {
+            let name = called.name();
+            (
+                self.architecture.intrinsic,
+                name[self.architecture.intrinsic_prefix.len()..].into(),
+                name,
+            )
+        };
+        let own = call.arguments().into_iter().map(Value::ty);
+        let types: Vec<Type> = [module.pointer(), module.int(64)].into_iter().chain(own).collect();
+        let name = if called.is_assembly() { "asm" } else { &what };
+        let (builder, mut given) = support::new_function(module, name, call.ty(), &types);
+        let arguments = given.split_off(2);
+        let guest = Guest {
+            builder,
+            support,
+            context: given[0],
+            site: given[1],
+            arguments,
+            result: call.ty(),
+        };
+        let stand_in =
+            write(&guest, &what).map(|result| guest.give(result)).map(|()| guest.this_function());
+        if stand_in.is_none() {
+            self.missing.insert(shown);
+        }
+        self.stand_ins.insert(called, stand_in);
+        stand_in
+    }
+}
+
+const TEAM_SCOPES: [&str; 4] = ["workgroup", "workgroup-one-as", "wavefront", "wavefront-one-as"];
+
+/// GPUs clamp a number that the integer cannot hold, and their math libraries count on it.
+fn saturate(b: &Builder, conversion: Value, intrinsic: &str) {
+    let value = conversion.operand(0);
+    conversion.replace_with(b.intrinsic(intrinsic, &[conversion.ty(), value.ty()], &[value]));
+}

@@ -1,0 +1,62 @@
+//! The programs as which `ferry` poses, to give flang the link-time optimisation of NVIDIA's code.
+//!
+//! flang has no `-foffload-lto`. Its driver always runs `flang -fc1 -S` and then `ptxas` on each
+//! file, and no pass can change what a driver runs. It looks for both in a `-B` folder first, where
+//! they are this program. They leave bitcode in the object, and LLVM's linker knows what to do with that.
+
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use ferry_contract::LIBDEVICE_VARIABLE;
+
+use crate::become_command;
+use crate::cuda_toolkit::{self, Toolkit};
+use crate::installation::Installation;
+
+/// The `-B` folder, under the installation's `lib`.
+pub const FOLDER: &str = "ferry/flang-lto";
+
+/// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
+pub const PTX_FEATURE: &str = "+ptx80";
+
+/// Does the work of the program called `name`, if it is one of the two.
+pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match name.to_str()? {
+        "flang" => Some(front_end(arguments).map(become_command)),
+        "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
+        _ => None,
+    }
+}
+
+fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
+    // The driver, which started this process, is also the front end.
+    let mut command = Command::new(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+    let is_for_gpu = arguments.array_windows().any(|[option, value]| {
+        option == "-triple" && value.as_encoded_bytes().starts_with(b"nvptx")
+    });
+    if is_for_gpu && let Some(action) = arguments.iter().position(|it| it == "-S") {
+        // From sm_100 on, a GPU needs more. The version that counts is the linker's.
+        let is_recent = |it: &OsString| {
+            let number = it.to_str().and_then(|it| it.strip_prefix("sm_"));
+            number.is_some_and(|it| it.matches(char::is_numeric).count() > 2)
+        };
+        let ptx = if arguments.iter().any(is_recent) { "+ptx90" } else { PTX_FEATURE };
+        let as_bitcode = ["-emit-llvm-bc", "-flto=full", "-target-feature", ptx];
+        arguments.splice(action..=action, as_bitcode.map(OsString::from));
+        let library = cuda_toolkit::find(&Installation::find()?)?.and_then(Toolkit::libdevice);
+        command.envs(library.map(|file| (LIBDEVICE_VARIABLE, file)));
+    }
+    command.args(arguments);
+    Ok(command)
+}
+
+fn keep_bitcode(arguments: &[OsString]) -> Result<()> {
+    let [_, object, bitcode] = arguments
+        .array_windows()
+        .find(|[option, _, _]| option == "--output-file")
+        .context("this `ptxas` is only for flang's driver to call")?;
+    std::fs::copy(bitcode, object).with_context(|| format!("cannot write {}", object.display()))?;
+    Ok(())
+}

@@ -1,0 +1,58 @@
+//! Links the compiler stage: the Rust crate, and the C++ that LLVM asks of a plugin.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::layout::{self, is_newer, llvm_tool};
+
+pub const SOURCES: [&str; 2] = ["compiler/ir/missing.cpp", "compiler/ir/plugin.cpp"];
+
+/// LLVM has no exceptions, and may have no type information.
+pub fn cxx_flags() -> Vec<String> {
+    let flags = "-std=c++17 -O1 -fPIC -fno-rtti -fno-exceptions -DNDEBUG -Wall -Wextra -isystem";
+    flags
+        .split(' ')
+        .map(String::from)
+        .chain([llvm_tool("../include").display().to_string()])
+        .collect()
+}
+
+/// In a tree.
+pub fn file(lib: &Path) -> PathBuf {
+    lib.join(ferry_jit::STAGE_FILE)
+}
+
+pub fn build(shell: &Shell, archive: &Path, plugin: &Path, link_flags: &[String]) -> Result<()> {
+    let (work, flags) = (shell.create_dir(layout::build().join("compiler"))?, cxx_flags());
+    // Another LLVM has other headers.
+    let settings = work.join("settings");
+    let wanted = format!("{flags:?} {link_flags:?}");
+    if shell.read_file(&settings).ok().as_ref() != Some(&wanted) {
+        shell.write_file(&settings, wanted)?;
+    }
+    let (clang, mut inputs) = (llvm_tool("clang++"), Vec::new());
+    for source in SOURCES.map(|it| layout::root().join(it)) {
+        let object = work.join(source.with_extension("o").file_name().unwrap_or_default());
+        if !is_newer(&object, [&source, &settings]) {
+            let flags = &flags;
+            cmd!(shell, "{clang} {flags...} -c {source} -o {object}").quiet().run()?;
+        }
+        inputs.push(object);
+    }
+    inputs.push(archive.into());
+    if is_newer(plugin, &inputs) {
+        return Ok(());
+    }
+    // LLVM and the C++ library are those of the process that loads it. With `now`, one that lacks a
+    // function fails there and then.
+    let options = "-Wl,--gc-sections,--strip-debug,--as-needed,-z,relro,-z,now";
+    layout::replace(plugin, |new| {
+        cmd!(shell, "cc {link_flags...} -shared -o {new} {options} {inputs...} -lm -ldl -lpthread")
+            .arg("-Wl,--version-script=compiler/exports.map")
+            .quiet()
+            .run()?;
+        Ok(())
+    })
+}
