@@ -20,8 +20,7 @@ impl Stage {
         match name {
             "compile" => self.compile()?,
             "simplify" => self.simplify()?,
-            "end-compile" if runtime::is_linked_into(module) => self.run("local-atomics")?,
-            "end-compile" => {}
+            "end-compile" => self.end_compile()?,
             "link" if Gpu::of(module).is_some() => self.link()?,
             "end-link" if Gpu::of(module).is_some() => self.end_link()?,
             "link" | "end-link" => {}
@@ -34,10 +33,11 @@ impl Stage {
 
             "scan" => repair::scan::run(module)?,
             "loop-counters" => repair::loop_counters::run(module),
+            "stolen-chunks" => repair::stolen_chunks::run(module),
             "indirect-calls" => repair::indirect_calls::run(module),
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
-            "reduction-alignment" => repair::reduction_alignment::run(module),
+            "reduction-words" => repair::reduction_words::run(module),
             "team-variables" => repair::team_variables::run(module)?,
             "last-iteration" => repair::last_iteration::run(module),
             "recursion" => repair::recursion::run(module),
@@ -50,6 +50,7 @@ impl Stage {
             "mark" => link::marks::mark(module),
             "check-marks" => link::marks::check(module)?,
             "regions" => link::regions::run(module)?,
+            "kernel-table" => link::kernel_table::run(module),
             "amd-image" => link::amd_image::run(module, passes)?,
 
             "kept-reductions" => tune::kept_reductions::run(module),
@@ -75,17 +76,20 @@ impl Stage {
     /// One file's code for the host or for a device, as the front end left it.
     fn compile(&self) -> Result {
         match Side::of(self.module) {
+            // Bitcode that is compiled again.
+            _ if link::marks::is_marked(self.module) => Ok(()),
             Side::Host => self.run_all(&[
                 "strided-update",
                 "shared-scalars",
-                "data-device",
                 "initial-device",
+                "data-device",
                 "scan",
                 "loop-counters",
+                "stolen-chunks",
                 "source-names",
+                "mark",
             ]),
-            Side::HostDevice => self.run_all(&["scan", "loop-counters", "indirect-calls"]),
-            Side::Gpu if link::marks::is_marked(self.module) => Ok(()),
+            Side::HostDevice => self.run_all(&["scan", "loop-counters", "stolen-chunks", "indirect-calls", "mark"]),
             Side::Gpu => {
                 self.run_all(&[
                     "fortran-lines",
@@ -93,7 +97,7 @@ impl Stage {
                     "loop-counters",
                     "indirect-calls",
                     "static-destructors",
-                    "reduction-alignment",
+                    "reduction-words",
                     "team-variables",
                     "last-iteration",
                     "recursion",
@@ -112,7 +116,13 @@ impl Stage {
             self.run_all(&["check-marks", "thread-limit", "regions"])?;
             link::llvm_openmp::release_copy_of_runtime(self.module, self.passes);
         }
+        link::llvm_openmp::skip_for_each_function(self.module);
         Ok(())
+    }
+
+    fn end_compile(&self) -> Result {
+        link::llvm_openmp::restore_flags(self.module);
+        if runtime::is_linked_into(self.module) { self.run("local-atomics") } else { Ok(()) }
     }
 
     /// A GPU's whole image, with the device runtime.
@@ -134,7 +144,7 @@ impl Stage {
 
     fn end_link(&self) -> Result {
         link::llvm_openmp::restore_flags(self.module);
-        self.run_all(&["local-atomics", "amd-image"])
+        self.run_all(&["local-atomics", "kernel-table", "amd-image"])
     }
 }
 

@@ -55,6 +55,11 @@ impl Value {
         Type(llvm!(LLVMGetAllocatedType(self.0)))
     }
 
+    /// What the first index of a `getelementptr` counts.
+    pub fn indexed_type(self) -> Type {
+        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
+    }
+
     /// Where a load, a store or an atomic goes.
     pub fn accessed_pointer(self) -> Option<Self> {
         match self.opcode()? {
@@ -163,6 +168,10 @@ impl Value {
         let kind = super::global::attribute_kind("byval");
         let found = llvm!(LLVMGetCallSiteEnumAttribute(self.0, argument as u32 + 1, kind));
         (!found.is_null()).then(|| Type(llvm!(LLVMGetTypeAttributeValue(found))))
+    }
+
+    pub fn set_argument_alignment(self, argument: usize, bytes: u32) {
+        llvm!(LLVMSetInstrParamAlignment(self.0, argument as u32 + 1, bytes));
     }
 
     pub fn inline(self) {

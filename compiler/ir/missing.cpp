@@ -51,8 +51,8 @@ void changeEmissionKind(Module &M, DICompileUnit::DebugEmissionKind To,
   for_each(Finder.subprograms(), Redirect);
   for_each(Finder.scopes(), Redirect);
   for (Function &F : M)
-    if (F.getSubprogram() && F.getSubprogram()->getUnit()->getEmissionKind() == To)
-      for (Instruction &I : instructions(F))
+    for (Instruction &I : instructions(F))
+      if (F.getSubprogram() && F.getSubprogram()->getUnit()->getEmissionKind() == To)
         I.dropDbgRecords();
   if (!Replacements.empty())
     for (GlobalVariable &Variable : M.globals())

@@ -122,6 +122,21 @@ impl Value {
         (0..self.ty().length()).map_while(element).collect()
     }
 
+    /// The integers of a constant, as they lie in memory if no other kind of value comes between.
+    pub fn leading_bytes(self) -> Vec<u8> {
+        let (mut bytes, mut pending) = (Vec::new(), vec![self]);
+        while let Some(value) = pending.pop() {
+            if let (Some(number), Some(bits)) = (value.as_integer(), value.ty().integer_bits()) {
+                let width = bits.div_ceil(8) as usize;
+                bytes.resize(bytes.len().next_multiple_of(width), 0);
+                bytes.extend(&number.to_le_bytes()[..width]);
+            } else {
+                pending.extend(value.elements().into_iter().rev());
+            }
+        }
+        bytes
+    }
+
     /// The text of a constant array of characters, up to its last zero.
     pub fn as_text(self) -> Option<String> {
         let array = Self::some(llvm!(LLVMIsAConstantDataArray(self.0)))?;

@@ -1,7 +1,7 @@
 //! Parallel regions and reductions on a GPU.
 
 use super::locals;
-use crate::ir::{Builder, Value};
+use crate::ir::{Builder, Opcode, Value};
 
 pub const PARALLEL: &str = "__kmpc_parallel_60";
 pub const REDUCE_THREADS: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
@@ -68,13 +68,16 @@ pub struct Reduction {
     pub list: Value,
     /// Fetches another lane's copies, and combines them.
     pub shuffle: Value,
+    /// Moves each warp's copies to the first warp.
+    pub gather: Value,
 }
 
 impl Reduction {
     pub fn of(call: Value) -> Option<Self> {
         let (_, at) =
             [(REDUCE_THREADS, 2), (REDUCE_TEAMS, 4)].into_iter().find(|it| call.calls(it.0))?;
-        Some(Self { call, list: call.operand(at).uncast(), shuffle: call.operand(at + 1).uncast() })
+        let [list, shuffle, gather] = [0, 1, 2].map(|index| call.operand(at + index).uncast());
+        Some(Self { call, list, shuffle, gather })
     }
 
     /// The locals that are the private copies.
@@ -83,13 +86,34 @@ impl Reduction {
         stored.map(locals::object_of).filter(|it| locals::is_local(*it)).collect()
     }
 
+    /// The functions that copy between the list and a team's record.
+    pub fn record_copiers(self) -> Vec<Value> {
+        let places = if self.call.calls(REDUCE_TEAMS) { &[7, 9][..] } else { &[] };
+        places.iter().map(|&place| self.call.operand(place).uncast()).collect()
+    }
+
     pub fn length(self) -> usize {
         locals::stores_into(self.list).len()
     }
 
+    /// The place of each item in the list, and its size. Both are in bytes.
+    pub fn item_sizes(self) -> Vec<(i64, u64)> {
+        let others = self.combining_call().map(|call| locals::stores_into(call.operand(1).uncast()));
+        let size = |(place, store): (i64, Value)| {
+            let local = Some(store.operand(0).uncast()).filter(|it| it.is(Opcode::LLVMAlloca))?;
+            Some((place, local.module().size_of(local.allocated_type())))
+        };
+        others.into_iter().flatten().filter_map(size).collect()
+    }
+
+    /// It takes the thread's own list, and another lane's.
+    fn combining_call(self) -> Option<Value> {
+        let is_own = |callee: Value| callee.name().contains("reduction");
+        self.shuffle.instructions().into_iter().rfind(|it| it.callee().is_some_and(is_own))
+    }
+
     /// The function that applies the operators.
     pub fn combiner(self) -> Option<Value> {
-        let mut callees = self.shuffle.instructions().into_iter().filter_map(Value::callee);
-        callees.find(|it| it.name().contains("reduction_func"))
+        self.combining_call()?.callee()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use ferry_contract::{
     DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
     HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
-    RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL,
+    RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, kernel_table,
 };
 use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module, Target};
 
@@ -25,6 +25,7 @@ const DEFAULT_HEAP_BYTES: u64 = 256 << 20;
 pub struct Loaded {
     pub library: usize,
     module: Box<dyn Module>,
+    kernel_table: Vec<u8>,
     is_constructed: bool,
     destructed: std::sync::Once,
     _indirect_calls: Option<Memory>,
@@ -54,6 +55,7 @@ impl Loaded {
         let mut loaded = Self {
             library: library.id,
             module,
+            kernel_table: Vec::new(),
             is_constructed: false,
             destructed: std::sync::Once::new(),
             _indirect_calls: None,
@@ -66,6 +68,7 @@ impl Loaded {
                 .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
         }
 
+        loaded.read_kernel_table(device)?;
         for (name, value) in &snapshot.references {
             loaded.set(device, name, value)?;
         }
@@ -107,6 +110,17 @@ impl Loaded {
         // SAFETY: both sides have that many bytes.
         unsafe { device.read((&raw mut value).cast(), global.address, bytes) }?;
         Ok(Some(value))
+    }
+
+    fn read_kernel_table(&mut self, device: &Device) -> Result<()> {
+        let Some(table) = self.find(kernel_table::SYMBOL)? else { return Ok(()) };
+        self.kernel_table.resize(table.bytes, 0);
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.read(self.kernel_table.as_mut_ptr(), table.address, table.bytes) }?;
+        if kernel_table::version(&self.kernel_table) != Some(kernel_table::VERSION) {
+            return Err(Error::new("the program was built by a later Ferry than this library's"));
+        }
+        Ok(())
     }
 
     fn describe_device(&mut self, device: &Device, library: &Library) -> Result<()> {
@@ -171,6 +185,7 @@ impl Loaded {
             Target::Cpu => None,
             _ => self.get(device, &format!("{name}{KERNEL_ENVIRONMENT_SUFFIX}"))?,
         };
+        let configuration = configuration.or_else(|| kernel_table::find(&self.kernel_table, &name));
         let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
         Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
     }

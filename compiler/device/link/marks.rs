@@ -6,6 +6,7 @@
 use crate::ir::{Module, Value};
 use crate::openmp::kernel::START;
 use crate::openmp::region::PARALLEL;
+use crate::openmp::{Side, mapping};
 use crate::refusal::{Refusal, Result};
 use crate::runtime::NEEDS_THE_STAGE;
 
@@ -20,7 +21,11 @@ pub fn is_marked(module: Module) -> bool {
 }
 
 pub fn mark(module: Module) {
-    module.defined_functions().into_iter().for_each(|function| function.mark(&[MARK]));
+    let functions = match Side::of(module) {
+        Side::Host => mapping::calls_with_device(module).into_iter().map(|it| it.0.function()).collect(),
+        _ => module.defined_functions(),
+    };
+    functions.into_iter().for_each(|function| function.mark(&[MARK]));
 }
 
 pub fn check(module: Module) -> Result {

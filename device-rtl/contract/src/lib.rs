@@ -7,6 +7,7 @@
 #![no_std]
 
 pub mod format;
+pub mod kernel_table;
 pub mod map_type;
 pub mod output;
 
@@ -97,6 +98,15 @@ pub struct KernelConfiguration {
     pub reduction_record_bytes: i32,
     /// How many such records LLVM's device runtime needs, whatever the number of teams.
     pub reduction_record_count: i32,
+}
+
+impl KernelConfiguration {
+    /// From the start of a kernel's environment.
+    pub fn read(bytes: &[u8]) -> Option<Self> {
+        let bytes: &[u8; size_of::<Self>()] = bytes.first_chunk()?;
+        // SAFETY: there are enough bytes, and any are a configuration.
+        Some(unsafe { bytes.as_ptr().cast::<Self>().read_unaligned() })
+    }
 }
 
 /// Emitted by the compiler beside each kernel.

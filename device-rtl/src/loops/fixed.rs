@@ -11,7 +11,7 @@ struct Share {
     runs_last: bool,
 }
 
-fn share(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
+fn share<T: Counter>(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
     if schedule == Schedule::Blocks {
         let first = all.block(member);
         let runs_last = first.count != 0 && first.end() == all.end();
@@ -23,26 +23,26 @@ fn share(all: Span, member: Member, schedule: Schedule, chunk: u64) -> Share {
     // Nothing goes further than the loop's end needs, so that the counter cannot overflow.
     if chunk == 1 {
         // The default in a combined construct, where it runs once for each iteration.
-        let first = Span { first: all.first + index.min(all.count), count: 1 };
+        let first = Span { first: T::narrow(all.first).advance(member.index).widen(), count: 1 };
         return Share { first, stride: members, runs_last };
     }
     let first = all.part(index.saturating_mul(chunk), chunk);
     Share { first, stride: members.saturating_mul(chunk).min(all.end() - first.first), runs_last }
 }
 
-fn share_of_thread(all: Span, schedule: Schedule, chunk: u64) -> Share {
+fn share_of_thread<T: Counter>(all: Span, schedule: Schedule, chunk: u64) -> Share {
     match doacross::sharing(team::worksharing_member()) {
-        Some(member) => share(all, member, schedule, chunk),
+        Some(member) => share::<T>(all, member, schedule, chunk),
         None => Share { first: all.part(all.count, 0), stride: 1, runs_last: false },
     }
 }
 
-fn share_of_team(all: Span, schedule: Schedule, chunk: u64) -> Share {
-    share(all, team::league_member(), schedule, chunk)
+fn share_of_team<T: Counter>(all: Span, schedule: Schedule, chunk: u64) -> Share {
+    share::<T>(all, team::league_member(), schedule, chunk)
 }
 
 macro_rules! static_init {
-    ($($name:ident: $type:ty, $share:path;)*) => {$(
+    ($($name:ident: $type:ty, $share:ident;)*) => {$(
         #[unsafe(no_mangle)]
         extern "C" fn $name(
             _: Location,
@@ -56,7 +56,7 @@ macro_rules! static_init {
             chunk: $type,
         ) {
             let all = Span::inclusive(*first, *last);
-            let share = $share(all, Schedule::decode(kind), chunk.widen());
+            let share = $share::<$type>(all, Schedule::decode(kind), chunk.widen());
             (*first, *last) = share.first.bounds();
             *stride = Counter::narrow(share.stride);
             *runs_last_iteration = share.runs_last.into();

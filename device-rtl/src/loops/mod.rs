@@ -15,6 +15,8 @@ use crate::team::Member;
 trait Counter: Copy + Ord {
     fn widen(self) -> u64;
     fn narrow(wide: u64) -> Self;
+    /// `count` further on, or the greatest value, which is past every loop's end.
+    fn advance(self, count: u32) -> Self;
 }
 
 macro_rules! counter {
@@ -26,6 +28,10 @@ macro_rules! counter {
 
             fn narrow(wide: u64) -> Self {
                 wide as Self
+            }
+
+            fn advance(self, count: u32) -> Self {
+                self.min(Self::MAX - count as Self) + count as Self
             }
         }
     )*};

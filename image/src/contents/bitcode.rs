@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Contents;
 
-/// Each symbol that an image defines. A kernel's environment has its first bytes too.
+/// Each symbol that an image defines. Those that tell of kernels have their bytes too.
 #[derive(Deserialize, Serialize)]
 pub struct Definitions(pub Vec<(String, Vec<u8>)>);
 

@@ -5,17 +5,16 @@ mod machine_code;
 mod ptx;
 
 use std::collections::{HashMap, HashSet};
-use std::mem::offset_of;
 
-use ferry_contract::{KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration};
+use ferry_contract::{KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration, kernel_table};
 
 pub use self::bitcode::Definitions;
-use crate::field;
 
 #[derive(Default)]
 pub struct Contents {
     symbols: HashSet<String>,
     kernels: HashMap<String, KernelFacts>,
+    kernel_table: Vec<u8>,
 }
 
 /// Each kind of image tells only some.
@@ -39,7 +38,9 @@ impl Contents {
     }
 
     pub fn kernel(&self, name: &str) -> Option<KernelFacts> {
-        self.defines(name).then(|| self.kernels.get(name).copied().unwrap_or_default())
+        let mut facts = self.kernels.get(name).copied().unwrap_or_default();
+        facts.configure(kernel_table::find(&self.kernel_table, name));
+        self.defines(name).then_some(facts)
     }
 
     fn facts(&mut self, kernel: &str) -> &mut KernelFacts {
@@ -48,17 +49,23 @@ impl Contents {
 
     /// `value` gives the symbol's first bytes, and is called only if they matter.
     fn define<V: AsRef<[u8]>>(&mut self, name: &str, value: impl FnOnce() -> Option<V>) {
-        self.symbols.insert(name.into());
-        let Some(kernel) = name.strip_suffix(KERNEL_ENVIRONMENT_SUFFIX) else { return };
-        let Some(value) = value() else { return };
-        let (value, facts) = (value.as_ref(), self.facts(kernel));
-        [facts.mode] = field(value, offset_of!(KernelConfiguration, execution_mode)).unwrap_or([0]);
-        let bound = field(value, offset_of!(KernelConfiguration, max_threads));
-        facts.bound_threads(bound.map_or(0, i32::from_le_bytes).max(0) as u32);
+        let is_new = self.symbols.insert(name.into());
+        if let Some(kernel) = name.strip_suffix(KERNEL_ENVIRONMENT_SUFFIX) {
+            self.facts(kernel).configure(value().and_then(|it| KernelConfiguration::read(it.as_ref())));
+        } else if is_new && name == kernel_table::SYMBOL {
+            self.kernel_table = value().map(|it| it.as_ref().to_vec()).unwrap_or_default();
+        }
     }
 }
 
 impl KernelFacts {
+    fn configure(&mut self, configuration: Option<KernelConfiguration>) {
+        if let Some(KernelConfiguration { execution_mode, max_threads, .. }) = configuration {
+            self.mode = execution_mode;
+            self.bound_threads(max_threads.max(0) as u32);
+        }
+    }
+
     /// Zero is no bound.
     fn bound_threads(&mut self, bound: u32) {
         self.max_threads = self.max_threads.into_iter().chain([bound]).filter(|&it| it > 0).min();

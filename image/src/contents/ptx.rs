@@ -1,10 +1,6 @@
 //! The contents of PTX. It has no registers yet.
 
-use ferry_contract::KernelConfiguration;
-
 use super::Contents;
-
-const CONFIGURATION_BYTES: usize = size_of::<KernelConfiguration>();
 
 impl Contents {
     /// A kernel starts as `.weak .entry NAME(`, and a variable is
@@ -28,10 +24,10 @@ impl Contents {
     }
 }
 
-/// Lays out integers, each given as its bits and its value, as far as a configuration goes.
+/// Lays out integers, each given as its bits and its value.
 fn in_memory(integers: impl Iterator<Item = (usize, i128)>) -> Vec<u8> {
     let mut bytes = Vec::new();
-    for (bits, value) in integers.take(CONFIGURATION_BYTES) {
+    for (bits, value) in integers {
         let width = (bits / 8).clamp(1, size_of::<u64>());
         bytes.resize(bytes.len().next_multiple_of(width), 0);
         bytes.extend(&value.to_le_bytes()[..width]);

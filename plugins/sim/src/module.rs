@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use ferry_contract::{
     KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration, OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL,
-    execution_mode,
+    execution_mode, kernel_table,
 };
 use ferry_kernel_output::Output;
 use ferry_plugin_api::{
@@ -192,15 +192,13 @@ impl LoadedModule {
 }
 
 fn is_spmd(kernel: &str, globals: &HashMap<String, Span>) -> bool {
-    let environment = globals.get(&format!("{kernel}{KERNEL_ENVIRONMENT_SUFFIX}"));
-    environment.filter(|span| span.bytes >= size_of::<KernelConfiguration>() as u64).is_some_and(
-        |span| {
-            // SAFETY: the variable is loaded and large enough, and any bytes are a configuration.
-            let configuration =
-                unsafe { (span.start as *const KernelConfiguration).read_unaligned() };
-            configuration.execution_mode & execution_mode::SPMD != 0
-        },
-    )
+    // SAFETY: the variable is loaded, and nothing writes it.
+    let bytes = |span: &Span| unsafe { std::slice::from_raw_parts(span.start as *const u8, span.bytes as usize) };
+    let configuration = match globals.get(&format!("{kernel}{KERNEL_ENVIRONMENT_SUFFIX}")) {
+        Some(own) => KernelConfiguration::read(bytes(own)),
+        None => globals.get(kernel_table::SYMBOL).and_then(|it| kernel_table::find(bytes(it), kernel)),
+    };
+    configuration.is_some_and(|it| it.execution_mode & execution_mode::SPMD != 0)
 }
 
 fn missing(name: &str) -> Error {

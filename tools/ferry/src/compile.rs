@@ -79,7 +79,7 @@ impl Flags {
             // With this, the compiler passes the lines and names that Ferry's messages show.
             flags.add(["-Xarch_host", "-gline-tables-only"]);
             // The compiler stage needs them even with -g0, and asking for any remark keeps them.
-            flags.add(["-Xarch_host", "-Rpass-analysis=ferry"]);
+            flags.add(["-Xarch_host", "-Rpass=no-such-pass"]);
         }
         flags.linking.push(flag("-L", &lib));
         flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));

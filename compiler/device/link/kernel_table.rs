@@ -1,0 +1,46 @@
+//! Gathers the kernels' records in one variable, once their code no longer reads them.
+//!
+//! ```text
+//! @a_kernel_environment, @a_dynamic_environment, @b_kernel_environment, ...  ->  @__ferry_kernels
+//! ```
+//!
+//! `ptxas` takes time and memory in proportion to the kernels times the variables.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use ferry_contract::KERNEL_ENVIRONMENT_SUFFIX;
+use ferry_contract::kernel_table::{self, CONFIGURATION_BYTES, ROW_BYTES};
+
+use crate::ir::{Linkage, Module, Visibility};
+use crate::openmp::Gpu;
+
+pub fn run(module: Module) {
+    if Gpu::of(module) != Some(Gpu::Nvidia) {
+        return;
+    }
+    let mut rows = BTreeMap::new();
+    for kernel in module.defined_functions().into_iter().filter(|it| it.is_kernel()) {
+        let unused = |suffix| module.variable(&(kernel.name() + suffix)).filter(|it| it.users().is_empty());
+        if let Some(environment) = unused(KERNEL_ENVIRONMENT_SUFFIX)
+            && let Some(record) = environment.initializer()
+            && let Entry::Vacant(row) = rows.entry(kernel_table::key(&kernel.name_bytes()))
+        {
+            row.insert(record.leading_bytes()).resize(CONFIGURATION_BYTES, 0);
+            environment.delete();
+            unused("_dynamic_environment").inspect(|it| it.delete());
+        }
+    }
+    if rows.is_empty() {
+        return;
+    }
+    let mut bytes = Vec::from(kernel_table::VERSION.to_le_bytes());
+    bytes.resize(ROW_BYTES, 0);
+    for (key, configuration) in rows {
+        bytes.extend(key.to_le_bytes().into_iter().chain(configuration));
+    }
+    // PTX leaves out the zeros that end a variable.
+    bytes.push(1);
+    let table = module.add_constant(kernel_table::SYMBOL, module.text(&bytes));
+    table.export(Linkage::LLVMWeakODRLinkage, Visibility::LLVMProtectedVisibility);
+}

@@ -1,0 +1,51 @@
+//! The [`KernelConfiguration`]s of an image's kernels in one variable, which the compiler stage
+//! writes in place of one for each. A kernel that has its own is not listed.
+//!
+//! It is a row that holds [`VERSION`], and then a row for each kernel in the order of their keys.
+//! A row is a key and a configuration, and all numbers are little-endian.
+
+use crate::KernelConfiguration;
+
+pub const SYMBOL: &str = "__ferry_kernels";
+pub const VERSION: u64 = 1;
+
+pub const CONFIGURATION_BYTES: usize = size_of::<KernelConfiguration>();
+pub const ROW_BYTES: usize = size_of::<u64>() + CONFIGURATION_BYTES;
+
+/// FNV-1a.
+pub fn key(kernel: &[u8]) -> u64 {
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    kernel.iter().fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
+fn key_of(row: &[u8; ROW_BYTES]) -> u64 {
+    u64::from_le_bytes(core::array::from_fn(|index| row[index]))
+}
+
+pub fn version(table: &[u8]) -> Option<u64> {
+    table.first_chunk().map(key_of)
+}
+
+pub fn find(table: &[u8], kernel: &str) -> Option<KernelConfiguration> {
+    let rows = table.as_chunks().0.get(1..).filter(|_| version(table) == Some(VERSION))?;
+    let row = rows[rows.binary_search_by_key(&key(kernel.as_bytes()), key_of).ok()?];
+    KernelConfiguration::read(&row[size_of::<u64>()..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_1_is_read() {
+        let mut table = [0; 2 * ROW_BYTES];
+        table[0] = 1;
+        table[36..44].copy_from_slice(&0xaf63_dc4c_8601_ec8c_u64.to_le_bytes());
+        (table[46], table[52]) = (2, 128);
+        let found = find(&table, "a").unwrap();
+        assert_eq!((found.execution_mode, found.max_threads), (2, 128));
+        assert!(find(&table, "b").is_none());
+        table[0] = 2;
+        assert!(find(&table, "a").is_none());
+    }
+}
