@@ -12,7 +12,8 @@ pub fn print(module: Module) -> Result {
     let globals = module.functions().into_iter().chain(module.variables());
     let describe = |global: Value| {
         let name = global.name();
-        let tells_of_kernels = name.ends_with(KERNEL_ENVIRONMENT_SUFFIX) || name == kernel_table::SYMBOL;
+        let tells_of_kernels =
+            name.ends_with(KERNEL_ENVIRONMENT_SUFFIX) || name == kernel_table::SYMBOL;
         let value = global.initializer().filter(|_| tells_of_kernels);
         (name, value.map(Value::leading_bytes).unwrap_or_default())
     };

@@ -29,7 +29,6 @@ impl Stage {
             "data-device" => host::data_device::run(module),
             "strided-update" => host::strided_update::run(module)?,
             "shared-scalars" => host::shared_scalars::run(module)?,
-            "source-names" => host::source_names::run(module),
 
             "scan" => repair::scan::run(module)?,
             "loop-counters" => repair::loop_counters::run(module),
@@ -86,10 +85,11 @@ impl Stage {
                 "scan",
                 "loop-counters",
                 "stolen-chunks",
-                "source-names",
                 "mark",
             ]),
-            Side::HostDevice => self.run_all(&["scan", "loop-counters", "stolen-chunks", "indirect-calls", "mark"]),
+            Side::HostDevice => {
+                self.run_all(&["scan", "loop-counters", "stolen-chunks", "indirect-calls", "mark"])
+            }
             Side::Gpu => {
                 self.run_all(&[
                     "fortran-lines",

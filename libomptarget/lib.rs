@@ -17,6 +17,7 @@ mod libomp;
 mod mapping;
 mod observe;
 mod once;
+mod own_file;
 mod processors;
 mod runtime;
 mod settings;

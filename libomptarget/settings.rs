@@ -7,8 +7,7 @@ use std::time::Duration;
 use ferry_plugin_api::{JitOptions, SimulationOptions};
 use ferry_plugin_registry::PluginKind;
 
-use crate::address::file_of;
-use crate::observe;
+use crate::{observe, own_file};
 
 const DEFAULT_CACHE_BYTES: u64 = 256 << 20;
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
@@ -67,7 +66,7 @@ pub fn settings() -> &'static Settings {
         device_debug: read("LIBOMPTARGET_DEVICE_RTL_DEBUG", bits).unwrap_or(0),
         jit: JitOptions {
             llvm_folder: path("FERRY_LLVM_BIN"),
-            library_folder: library_folder(),
+            library_folder: own_file::folder(),
             cache_folder: user_caches().map(|caches| caches.join("ferry")),
             cache_bytes: read("FERRY_CACHE_SIZE", size).unwrap_or(DEFAULT_CACHE_BYTES),
         },
@@ -82,12 +81,6 @@ pub fn settings() -> &'static Settings {
 /// Read apart from the rest, since it covers what happens before the first device is asked for.
 pub fn debug_filter() -> Option<env_filter::Filter> {
     read("LIBOMPTARGET_DEBUG", observe::parse_debug_filter)
-}
-
-/// That of this library's own file, which the program may have reached by a link.
-fn library_folder() -> PathBuf {
-    let file = file_of(library_folder as *const () as usize).and_then(|it| it.canonicalize().ok());
-    file.and_then(|it| Some(it.parent()?.into())).unwrap_or_default()
 }
 
 type Parsed<T> = Result<T, String>;

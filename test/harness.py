@@ -152,7 +152,7 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
 def configure(config: Any, parameters: dict[str, str]) -> None:
     device, target = parameters["device"], parameters["target"]
     config.name = parameters["kind"]
-    config.suffixes = [".c", ".cpp", ".f90", ".test"]
+    config.suffixes = [".c", ".cpp", ".f90", ".ll", ".test"]
     config.excludes = ["Inputs"]
     config.test_source_root = str(ROOT / "test")
     config.test_exec_root = str(BUILD / "test" / config.name)
@@ -185,6 +185,7 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
         "%cxx": f"{ferry} c++ --for {target} -Wall -Werror",
         "%fc": f"{ferry} fc --for {target}",
         "%ferry": ferry,
+        "%opt": f"opt -S -load-pass-plugin={quoted(STAGE / 'lib/ferry/libferry-compiler.so')}",
         "%device": device,
         "%for": target,
         "%isa": instruction_set(target),

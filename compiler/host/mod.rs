@@ -3,5 +3,4 @@
 pub mod data_device;
 pub mod initial_device;
 pub mod shared_scalars;
-pub mod source_names;
 pub mod strided_update;

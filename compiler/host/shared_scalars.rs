@@ -32,18 +32,20 @@ fn check(launch: Value) -> Result {
     let fallback = launch.block().successors().first().and_then(|block| {
         block.instructions().into_iter().find(|it| it.calls_prefix(KERNEL_PREFIX))?.callee()
     });
-    let (types, names) = mapping::launch_items(launch);
-    let bits = types.iter().map(|kind| kind.as_integer().unwrap_or(0) as u64);
-    let items = bits.zip(names).filter(|it| it.0 & PARAMETER != 0);
-    for ((bits, name), parameter) in items.zip(fallback.map(Value::parameters).unwrap_or_default())
-    {
+    let Some((fallback, (types, names))) = fallback.zip(mapping::launch_items(launch)) else {
+        return Ok(());
+    };
+    let bits =
+        mapping::constants(types).into_iter().map(|kind| kind.as_integer().unwrap_or(0) as u64);
+    let items = bits.enumerate().filter(|it| it.1 & PARAMETER != 0);
+    for ((index, bits), parameter) in items.zip(fallback.parameters()) {
         if bits & LITERAL != 0
             && let Some(atomic) = lost_update(parameter, Within::default(), bits & IMPLICIT != 0)
         {
-            let name = mapping::expression(name).unwrap_or_default();
-            let cause = format!("the threads share `{name}`, but the compiler gives each a copy");
+            let name = mapping::item_name(names, index);
+            let cause = format!("the threads share {name}, but the compiler gives each a copy");
             return Err(Refusal::at(atomic, cause)
-                .advise(format!("Add map(to: {name}), or map({name}) to get its value back.")));
+                .advise("Name it in map(to: ...), or in map(...) to get its value back."));
         }
     }
     Ok(())

@@ -170,6 +170,10 @@ impl Value {
         (!found.is_null()).then(|| Type(llvm!(LLVMGetTypeAttributeValue(found))))
     }
 
+    pub fn set_result_alignment(self, bytes: u32) {
+        llvm!(LLVMSetInstrParamAlignment(self.0, 0, bytes));
+    }
+
     pub fn set_argument_alignment(self, argument: usize, bytes: u32) {
         llvm!(LLVMSetInstrParamAlignment(self.0, argument as u32 + 1, bytes));
     }

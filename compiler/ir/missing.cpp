@@ -159,8 +159,6 @@ char *ferry_link_needed(LLVMModuleRef Into, const char *Path) {
 
 char *ferry_linked_processor() { return LLVMCreateMessage(codegen::getMCPU().c_str()); }
 
-bool ferry_emits_debug_info(LLVMModuleRef M) { return !unwrap(M)->debug_compile_units().empty(); }
-
 void ferry_drop_debug_info(LLVMValueRef F) { stripDebugInfo(*unwrap<Function>(F)); }
 
 void ferry_keep_only_lines_where_optimised(LLVMModuleRef M) {

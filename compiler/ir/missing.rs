@@ -19,7 +19,6 @@ unsafe extern "C" {
     pub fn ferry_rename_module_flag(_: LLVMModuleRef, from: *const c_char, to: *const c_char);
     pub fn ferry_link_needed(_: LLVMModuleRef, path: *const c_char) -> *mut c_char;
     pub fn ferry_linked_processor() -> *mut c_char;
-    pub fn ferry_emits_debug_info(_: LLVMModuleRef) -> bool;
     pub fn ferry_drop_debug_info(function: LLVMValueRef);
     pub fn ferry_keep_only_lines_where_optimised(_: LLVMModuleRef);
     pub fn ferry_make_debug_info_portable(_: LLVMModuleRef);

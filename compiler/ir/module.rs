@@ -235,11 +235,6 @@ impl Module {
         if failure.is_null() { Ok(()) } else { Err(message(failure)) }
     }
 
-    /// False if it has lines only for the sake of remarks.
-    pub fn emits_debug_info(self) -> bool {
-        llvm!(ferry_emits_debug_info(self.0))
-    }
-
     pub fn keep_only_lines_where_optimised(self) {
         llvm!(ferry_keep_only_lines_where_optimised(self.0));
     }

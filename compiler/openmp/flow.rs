@@ -60,7 +60,9 @@ pub fn receiver(call: Value, argument: usize, within: Within) -> Option<(Value, 
 /// What is passed for a parameter of a function that the front end has outlined.
 pub fn argument_for(parameter: Value) -> Option<Value> {
     let function = parameter.function();
-    let call = function.users_through_casts().into_iter().find(|it| it.is_call())?;
+    // A Generic kernel's region is also called by its wrapper, which only passes the captures on.
+    let calls = function.users_through_casts().into_iter().filter(|it| it.is_call());
+    let call = calls.max_by_key(|it| it.calls(PARALLEL))?;
     if !call.calls(PARALLEL) {
         let is_it = |place: &usize| {
             receiver(call, *place, Within::default()).is_some_and(|it| it.0 == parameter)

@@ -23,6 +23,14 @@ pub fn bytes_of(b: &Builder, local: Value) -> Value {
     b.mul(b.resize(local.operand(0), 64), b.size_of(local.allocated_type()) as i64)
 }
 
+/// Writes a call of [`ALLOCATE`].
+pub fn allocate_shared(b: &Builder, bytes: Value) -> Value {
+    let memory = b.call_named(ALLOCATE, b.pointer(), &[bytes]);
+    // LLVM gives this to a variable that it puts in the call's place.
+    memory.set_result_alignment(SHARED_ALIGNMENT);
+    memory
+}
+
 /// Puts other memory in a local's place.
 pub fn replace(local: Value, memory: Value) {
     for user in local.users() {

@@ -57,21 +57,19 @@ pub fn constants(array: Value) -> Vec<Value> {
     locals::object_of(array).initializer().map(Value::elements).unwrap_or_default()
 }
 
-/// A list item as the user wrote it, from `;EXPRESSION;FILE;LINE;COLUMN;;`.
-pub fn expression(name: Value) -> Option<String> {
-    let text = name.initializer()?.as_text()?;
-    Some(text.split(';').nth(1)?.to_owned())
+/// For a message. With debug information each name is `;EXPRESSION;FILE;LINE;COLUMN;;`.
+pub fn item_name(names: Value, index: usize) -> String {
+    let text = constants(names).get(index).and_then(|name| name.initializer()?.as_text());
+    let expression = text.as_ref().and_then(|text| text.split(';').nth(1));
+    expression.map_or_else(|| "a variable".into(), |expression| format!("`{expression}`"))
 }
 
-/// The map types and the names of a launch's items, which are in the record that it is given.
-pub fn launch_items(launch: Value) -> (Vec<Value>, Vec<Value>) {
+/// The arrays of the map types and of the names of a launch's items.
+pub fn launch_items(launch: Value) -> Option<(Value, Value)> {
     const RECORD: usize = 5;
     const TYPES_AT: i64 = 32;
     const NAMES_AT: i64 = 40;
     let fields = locals::stores_into(launch.operand(RECORD));
-    let array = |offset| {
-        let store = fields.iter().find(|it| it.0 == offset && it.1.is(Opcode::LLVMStore));
-        store.map(|it| constants(it.1.operand(0))).unwrap_or_default()
-    };
-    (array(TYPES_AT), array(NAMES_AT))
+    let array = |offset| fields.iter().find(|it| it.0 == offset).map(|it| it.1.operand(0));
+    array(TYPES_AT).zip(array(NAMES_AT))
 }

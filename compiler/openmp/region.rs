@@ -98,7 +98,8 @@ impl Reduction {
 
     /// The place of each item in the list, and its size. Both are in bytes.
     pub fn item_sizes(self) -> Vec<(i64, u64)> {
-        let others = self.combining_call().map(|call| locals::stores_into(call.operand(1).uncast()));
+        let others =
+            self.combining_call().map(|call| locals::stores_into(call.operand(1).uncast()));
         let size = |(place, store): (i64, Value)| {
             let local = Some(store.operand(0).uncast()).filter(|it| it.is(Opcode::LLVMAlloca))?;
             Some((place, local.module().size_of(local.allocated_type())))

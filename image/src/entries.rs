@@ -70,6 +70,14 @@ fn interpret(flags: u32, [address, name, bytes, data]: [u64; 4]) -> Option<Table
     Some(TableEntry::Symbol { address, name, kind })
 }
 
+/// The function and the line that the compiler writes into a kernel's name, even without `-g`:
+/// `__omp_offloading_DEVICE_INODE_FUNCTION_lLINE`.
+pub fn kernel_origin(name: &str) -> Option<(&str, u32)> {
+    let rest = name.strip_prefix("__omp_offloading_")?.splitn(3, '_').nth(2)?;
+    let (function, line) = rest.rsplit_once("_l")?;
+    Some((function, line.split('_').next()?.parse().ok()?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,6 @@ mod contents;
 mod elf;
 mod entries;
 mod fit;
-mod names;
 
 use std::fmt;
 
@@ -18,9 +17,8 @@ use object::read::elf::FileHeader;
 pub use carrier::Carrier;
 pub use code_object::{Argument, CodeObject, KernelMetadata};
 pub use contents::{Contents, Definitions, KernelFacts};
-pub use entries::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, table_entries};
+pub use entries::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, kernel_origin, table_entries};
 pub use fit::{advice_for, best_for};
-pub use names::{kernel_origin, subscripts};
 
 const EM_CUDA: u16 = 190;
 

@@ -13,7 +13,7 @@ pub const STAGE_FILE: &str = "ferry/libferry-compiler.so";
 /// What to tell a user whose LLVM cannot load it.
 pub const HOW_TO_BUILD_THE_STAGE: &str = "It takes an LLVM 22 that has plugins enabled. To build it \
     for yours, run `FERRY_LLVM_BIN=FOLDER make install` in Ferry's source, where FOLDER has that \
-    LLVM's programs and its headers are in FOLDER/../include.";
+    LLVM's programs and FOLDER/../include has its headers and clang's.";
 
 pub struct CompilerStage(PathBuf);
 

@@ -7,7 +7,7 @@ use ferry_contract::map_type;
 use super::strided;
 use crate::address::{HostRange, POINTER_BYTES};
 use crate::error::{Error, Result};
-use crate::mapping::{Argument, Attach, Clauses, Lookup, MapItem, Modifiers, Private};
+use crate::mapping::{Argument, Attach, Clauses, Lookup, MapItem, Modifiers, Private, Strided};
 use crate::source::Text;
 
 bitflags::bitflags! {
@@ -167,12 +167,11 @@ impl Items {
             // SAFETY: the caller's contract.
             unsafe {
                 let component = self.component(index);
-                if component.has(MapType::STRIDED) {
-                    decoder.clauses.strided.extend(strided::decode(self, count, index)?);
-                } else {
-                    let mapper =
-                        if self.mappers.is_null() { None } else { *self.mappers.add(index) };
+                let mapper = if self.mappers.is_null() { None } else { *self.mappers.add(index) };
+                if !component.has(MapType::STRIDED) {
                     decoder.list_item(&component, mapper)?;
+                } else if let Some(strided) = strided::decode(self, count, index)? {
+                    decoder.strided(strided, &component, mapper)?;
                 }
             }
         }
@@ -244,6 +243,37 @@ impl Decoder<'_> {
             self.clauses.arguments.push(argument);
         }
         Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Self::list_item`].
+    unsafe fn strided(
+        &mut self,
+        strided: Strided,
+        whole: &Component,
+        mapper: Option<Mapper>,
+    ) -> Result<()> {
+        if mapper.is_none() && !strided.dimensions.is_empty() {
+            self.clauses.strided.push(strided);
+            return Ok(());
+        }
+        let kind =
+            whole.kind - MapType::STRIDED - MapType::EXACTLY_STRIDED - MapType::THROUGH_POINTER;
+        let mut outcome = Ok(());
+        strided.for_each_run(|run| {
+            let part = Component {
+                base: run.start,
+                start: run.start,
+                size: run.len() as i64,
+                kind,
+                ..*whole
+            };
+            if outcome.is_ok() {
+                // SAFETY: the run holds whole elements of the item.
+                outcome = unsafe { self.list_item(&part, mapper) };
+            }
+        });
+        outcome
     }
 
     fn attach(&mut self, attach: Attach) {

@@ -7,8 +7,6 @@
 
 use std::sync::Once;
 
-use ferry_image::subscripts;
-
 use super::items::{Component, Items, MapType};
 use crate::address::HostRange;
 use crate::error::{Error, Result};
@@ -51,6 +49,28 @@ unsafe fn read_axes(component: &Component) -> Option<(Vec<Axis>, usize)> {
         axes.push(axis);
     }
     None
+}
+
+/// The texts in the brackets that end `expression`, each split at its colons.
+fn subscripts(expression: &str) -> Vec<Vec<&str>> {
+    let (mut groups, mut depth, mut end) = (Vec::<Vec<&str>>::new(), 0, 0);
+    for (at, character) in expression.char_indices().rev() {
+        match (character, depth) {
+            (']', 0) => {
+                groups.insert(0, Vec::new());
+                (depth, end) = (1, at);
+            }
+            (_, 0) => break,
+            ('[' | ':', 1) => {
+                groups[0].insert(0, expression[at + 1..end].trim());
+                (depth, end) = (i32::from(character == ':'), at);
+            }
+            (']' | ')', _) => depth += 1,
+            ('[' | '(', _) => depth -= 1,
+            _ => {}
+        }
+    }
+    groups
 }
 
 /// Bytes from the array's start to the first element that moves.
@@ -134,6 +154,12 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn subscripts_are_split_at_their_own_colons() {
+        let expected = [vec!["i[1]"], vec!["(a ? b : c)", "n", "2"], vec!["", "4"]];
+        assert_eq!(subscripts("s[7].m[i[1]][(a ? b : c):n:2][:4]"), expected);
+    }
 
     #[test]
     fn an_outer_offset_counts_rows_and_not_steps() {

@@ -2,7 +2,7 @@
 
 use super::watched::Watch;
 use super::{Device, fault};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::exec::{Geometry, Kernel, Lane};
 use crate::mapping::{Clauses, Leaving, Plan};
 use crate::observe::{self, Event, Scope};
@@ -86,6 +86,7 @@ impl<'a> Construct<'a> {
         let device = self.device;
         let ready = device.kernel(region.host_address)?;
         self.enter(false)?;
+        self.check_is_reachable()?;
         device.executor.land_deferred()?;
         device.executor.with_lane(|lane| self.run_on(lane, &ready.kernel, region))?;
         self.settle();
@@ -112,6 +113,27 @@ impl<'a> Construct<'a> {
         })?;
         self.report_plan();
         Ok(is_unseen)
+    }
+
+    /// With unified memory a kernel gets the host's own addresses, which not every GPU can use.
+    fn check_is_reachable(&self) -> Result<()> {
+        let Self { device, clauses, .. } = *self;
+        if !clauses.unified_memory || device.info().capabilities.reaches_pageable_memory {
+            return Ok(());
+        }
+        let mut passed = clauses.lookups.iter().zip(&self.plan.addresses);
+        let Some((lookup, _)) = passed.find(|&(lookup, &address)| {
+            let is_as_on_host = address != 0 && address == lookup.base as u64;
+            is_as_on_host && device.driver().is_pageable(lookup.range.start as *const u8)
+        }) else {
+            return Ok(());
+        };
+        let name = lookup.name.expression().unwrap_or_else(|| format!("{:#x}", lookup.base));
+        let what =
+            format!("the program requires unified_shared_memory, but {name} is out of reach");
+        Err(Error::new(what)
+            .note("This GPU can use only pinned and managed host memory, and what map(close, ...) copies.")
+            .note(device.kind.unified_memory_advice()))
     }
 
     fn leave(&mut self, leaving: Leaving) -> Result<()> {

@@ -69,7 +69,10 @@ fn describe(
         }
         Argument::Mapped(index) => {
             let lookup @ Lookup { base, .. } = clauses.lookups[index];
-            let (name, block) = (name(lookup.name), device.table.lock().view_of(lookup));
+            let (name, block) = (
+                name(lookup.name),
+                device.table.lock().view_of_argument(lookup, clauses.unified_memory),
+            );
             match block {
                 Some(block) => {
                     let (host, copy) = (block.range, block.on_device());

@@ -237,8 +237,7 @@ impl Table {
     /// The block that a pointer leads to.
     ///
     /// After `map(a[10:5])`, that is this block for a pointer into it, and failing that for one from
-    /// `a` on: the specification's mapped and extended address ranges. A pointer just past the end
-    /// leads elsewhere, as it does with LLVM, since it may be to the next variable on the stack.
+    /// `a` on: the specification's mapped and extended address ranges.
     pub(super) fn find(&self, lookup: Lookup) -> Option<&Block> {
         let inside = self.blocks.overlapping(lookup.range).last();
         if inside.is_some() || !lookup.range.is_empty() {
@@ -247,6 +246,16 @@ impl Table {
         let address = lookup.range.start;
         let &(_, start) = self.distant_bases.range(..=(address, usize::MAX)).next_back()?;
         self.blocks.holding(HostRange::at(start)).filter(|_| address < start)
+    }
+
+    /// The same for a pointer that a region uses, which may be just past a block's end to bound a
+    /// loop. With unified memory it may as well be to the next variable, and is right as it is.
+    pub(super) fn find_argument(&self, lookup: Lookup, unified_memory: bool) -> Option<&Block> {
+        self.find(lookup).or_else(|| {
+            let last = lookup.range.start.checked_sub(1)?;
+            let may_bound = lookup.range.is_empty() && !unified_memory;
+            self.blocks.holding(HostRange::at(last)).filter(|_| may_bound)
+        })
     }
 
     /// Ends a plan's claims, once its copies have landed.
@@ -286,6 +295,10 @@ impl Table {
     /// The block that a pointer leads to.
     pub fn view_of(&self, lookup: Lookup) -> Option<BlockView> {
         self.find(lookup).map(Block::view)
+    }
+
+    pub fn view_of_argument(&self, lookup: Lookup, unified_memory: bool) -> Option<BlockView> {
+        self.find_argument(lookup, unified_memory).map(Block::view)
     }
 
     /// In order of address.

@@ -62,10 +62,17 @@ impl Table {
                     }
                 });
             }
-            _ => for_each_start(item.range.start, dimensions, &mut |start| {
-                self.update_range(&item, HostRange { start, end: start + run_bytes }, plan);
-            }),
+            _ => strided.for_each_run(|run| self.update_range(&item, run, plan)),
         }
+    }
+}
+
+impl Strided {
+    /// Calls `visit` with each part that has no gap.
+    pub fn for_each_run(&self, mut visit: impl FnMut(HostRange)) {
+        for_each_start(self.item.range.start, &self.dimensions, &mut |start| {
+            visit(HostRange { start, end: start + self.run_bytes });
+        });
     }
 }
 

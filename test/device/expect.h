@@ -4,7 +4,7 @@
 
 static int failures;
 
-// A constant `thread_limit` bounds a Generic kernel's block, its main thread's warp included.
+// A value that the compiler does not know.
 #define VARIABLE(value) ((value) + 0 * failures)
 
 static void expect(double actual, double expected, const char *what, int line) {

@@ -77,7 +77,7 @@ static void control_variables(void) {
     map(size, inherited, own, after, kind, chunk, inactive)
   {
     omp_set_num_threads(7);
-    omp_set_schedule(omp_sched_guided, 500);
+    omp_set_schedule(omp_sched_guided, 500000);
 #pragma omp parallel
     {
       int me = omp_get_thread_num();
@@ -102,7 +102,7 @@ static void control_variables(void) {
   }
   EXPECT(after, 7);
   EXPECT(kind, omp_sched_guided);
-  EXPECT(chunk, 500);
+  EXPECT(chunk, 500000);
   EXPECT(inactive, 1);
 }
 

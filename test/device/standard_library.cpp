@@ -90,7 +90,7 @@ int twice(int x) { return 2 * x; }
 int square(int x) { return x * x; }
 #pragma omp declare target enter(twice, square) indirect
 
-// clang 22 leaves it to the program to translate a host's pointer.
+// A program may translate a host's pointer by itself.
 using Function = int (*)(int);
 #if defined(__NVPTX__) || defined(__AMDGCN__)
 extern "C" Function __llvm_omp_indirect_call_lookup(Function);

@@ -9,7 +9,7 @@
 // LINKED: Image 0: shared object for host, {{.*}}B{{$}}
 // LINKED: Image 1: cubin for sm_90, {{.*}}, with Ferry's device runtime
 // LINKED-NEXT: MODE THREADS REGISTERS SHARED STACK KERNEL
-// LINKED-NEXT: Generic 128 [[#REGISTERS]] [[#SHARED]] unknown line [[#]] of main
+// LINKED-NEXT: Generic 160 [[#REGISTERS]] [[#SHARED]] unknown line [[#]] of main
 // LINKED-NEXT: SPMD 64 [[#]] 0 0 line [[#]] of void solver::scale<double>(double*, int)
 //
 // Bitcode and PTX have no registers yet. A stripped library and a static one tell as much.
@@ -22,7 +22,7 @@
 // ARCHIVE: .a(inspect.cpp.tmp.o): 1 image, 2 kernels, 2 globals, not linked yet
 // TEXT: Image 0: [[IMAGE]]
 // TEXT-NEXT: MODE THREADS KERNEL
-// TEXT-NEXT: Generic 128 line [[#]] of main
+// TEXT-NEXT: Generic {{128|160}} line [[#]] of main
 // TEXT-NEXT: SPMD 64 line [[#]] of void solver::scale<double>(double*, int)
 //
 // CHECK-EMPTY:

@@ -21,7 +21,8 @@ pub fn run(module: Module) {
     }
     let mut rows = BTreeMap::new();
     for kernel in module.defined_functions().into_iter().filter(|it| it.is_kernel()) {
-        let unused = |suffix| module.variable(&(kernel.name() + suffix)).filter(|it| it.users().is_empty());
+        let unused =
+            |suffix| module.variable(&(kernel.name() + suffix)).filter(|it| it.users().is_empty());
         if let Some(environment) = unused(KERNEL_ENVIRONMENT_SUFFIX)
             && let Some(record) = environment.initializer()
             && let Entry::Vacant(row) = rows.entry(kernel_table::key(&kernel.name_bytes()))

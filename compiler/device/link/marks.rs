@@ -22,7 +22,9 @@ pub fn is_marked(module: Module) -> bool {
 
 pub fn mark(module: Module) {
     let functions = match Side::of(module) {
-        Side::Host => mapping::calls_with_device(module).into_iter().map(|it| it.0.function()).collect(),
+        Side::Host => {
+            mapping::calls_with_device(module).into_iter().map(|it| it.0.function()).collect()
+        }
         _ => module.defined_functions(),
     };
     functions.into_iter().for_each(|function| function.mark(&[MARK]));

@@ -33,7 +33,7 @@ struct Section {
     exits: Vec<Block>,
 }
 
-/// Each call for a lock, by the block that it has to itself, with how it changes the number held.
+/// Each call for a lock, by the block that it ends, with how it changes the number held.
 type Calls = Map<Block, (Value, i32)>;
 
 pub fn run(module: Module) {
@@ -59,7 +59,7 @@ fn repair(function: Value) {
     };
     let (mut calls, mut starts) = (Calls::default(), Vec::new());
     for call in instructions.into_iter().filter(|it| change(*it) != 0) {
-        let block = call.split_before();
+        let block = call.block();
         call.next().expect("a GPU has no exceptions").split_before();
         calls.insert(block, (call, change(call)));
         starts.extend((change(call) > 0).then_some(block));
@@ -111,23 +111,24 @@ fn put_in_loop(calls: &Calls, start: Block, section: &Section) {
     let (call, function) = (calls[&start].0, start.function());
     // Lanes with different locks go together, unless they might then meet at another.
     let is_nested = section.blocks.keys().any(|block| calls.get(block).is_some_and(|it| it.1 > 0));
+    let head = call.split_before();
     let b = Builder::before(call);
     let lock =
         if is_nested || !call.calls_prefix("omp_") { b.pointer().zero() } else { call.operand(0) };
     let mine = b.call_named(START_TURN, b.int(1), &[lock]);
     let held = call.split_before();
-    let latch = start.terminator().split_before();
-    start.terminator().erase();
-    Builder::at_end(start).branch(mine, held, latch);
+    let latch = head.terminator().split_before();
+    head.terminator().erase();
+    Builder::at_end(head).branch(mine, held, latch);
 
     let jump = latch.terminator();
     let b = Builder::before(jump);
-    let way_out = b.phi(b.int(32), &[(b.i32(0), start)]);
+    let way_out = b.phi(b.int(32), &[(b.i32(0), head)]);
     let leaves = b.call_named(END_TURN, b.int(1), &[mine]);
     [mine, leaves].iter().for_each(|call| call.mark(&["convergent", "nounwind"]));
     jump.erase();
     let done = function.add_block();
-    Builder::at_end(latch).branch(leaves, done, start);
+    Builder::at_end(latch).branch(leaves, done, head);
     let switch = Builder::at_end(done).switch(way_out, section.exits[0].successors()[0]);
     for (exit, number) in section.exits.iter().zip(0..) {
         switch.add_case(b.i32(number), exit.successors()[0]);
@@ -157,17 +158,20 @@ fn replace_spinning(call: Value) {
     let is_idle = |block: &Block| {
         let has_effect = |it: &Value| match it.accessed_pointer() {
             Some(pointer) => !it.is(Opcode::LLVMLoad) && !pointer.uncast().is(Opcode::LLVMAlloca),
-            None => it.is_call(),
+            None => it.is_call() && *it != call,
         };
         !block.instructions().iter().any(has_effect)
     };
     let leads_back = |mut block: Block| {
         let mut seen = Set::default();
-        while let (true, &[next]) = (seen.insert(block) && is_idle(&block), &block.successors()[..])
+        while block != call.block()
+            && seen.insert(block)
+            && is_idle(&block)
+            && let [next] = block.successors()[..]
         {
             block = next;
         }
-        block == call.block()
+        block == call.block() && is_idle(&block)
     };
     if call.calls(TESTERS[0]) && decides && after.successors().into_iter().any(leads_back) {
         let b = Builder::before(call);

@@ -19,7 +19,9 @@ pub fn run(module: Module) {
     for reduction in calls.into_iter().filter_map(Reduction::of) {
         let shuffle = reduction.shuffle.instructions();
         // Another lane's values arrive in the locals of the function that shuffles.
-        for local in reduction.copies().iter().chain(&shuffle).filter(|it| it.is(Opcode::LLVMAlloca)) {
+        for local in
+            reduction.copies().iter().chain(&shuffle).filter(|it| it.is(Opcode::LLVMAlloca))
+        {
             local.set_alignment(local.alignment().max(WORD_BYTES));
         }
         shuffle.into_iter().filter(|it| it.calls("__kmpc_shuffle_int32")).for_each(narrow);
@@ -38,7 +40,8 @@ fn admit_record_alignment(copy: Value) {
     for side in [0, 1] {
         let (record, offset) = module.base_and_offset(copy.operand(side));
         if record.is(Opcode::LLVMGetElementPtr) {
-            let steps = offset as u64 | module.size_of(record.indexed_type()) | u64::from(WORD_BYTES);
+            let steps =
+                offset as u64 | module.size_of(record.indexed_type()) | u64::from(WORD_BYTES);
             copy.set_argument_alignment(side, 1 << steps.trailing_zeros());
         }
     }
@@ -47,7 +50,9 @@ fn admit_record_alignment(copy: Value) {
 fn narrow(shuffle: Value) {
     let sent = shuffle.operand(0);
     let is_widened = sent.is(Opcode::LLVMSExt) || sent.is(Opcode::LLVMZExt);
-    let Some(bits) = is_widened.then(|| sent.operand(0).ty().integer_bits()).flatten() else { return };
+    let Some(bits) = is_widened.then(|| sent.operand(0).ty().integer_bits()).flatten() else {
+        return;
+    };
     for store in shuffle.users().into_iter().filter(|it| it.is(Opcode::LLVMStore)) {
         store.set_operand(0, Builder::before(store).resize(shuffle, bits));
         store.set_alignment(bits.div_ceil(8));
@@ -61,6 +66,9 @@ fn place_piece(access: Value, items: &[(i64, u64)]) -> Option<()> {
     let entry = item.uncast().is(Opcode::LLVMLoad).then(|| item.uncast().operand(0))?;
     let (list, place) = module.base_and_offset(entry);
     let (_, size) = items.iter().find(|it| it.0 == place && locals::origin(list).is_parameter())?;
-    access.replace_operand(item, Builder::before(access).offset(item, (size - size % (2 * bytes)) as i64));
+    access.replace_operand(
+        item,
+        Builder::before(access).offset(item, (size - size % (2 * bytes)) as i64),
+    );
     Some(())
 }

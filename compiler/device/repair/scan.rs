@@ -19,14 +19,13 @@
 
 use crate::ir::relation::{EQUAL, LESS, UNEQUAL};
 use crate::ir::{Block, Builder, Module, Opcode, Value};
-use crate::openmp::locals::{self, ALLOCATE, FREE};
+use crate::openmp::locals::{self, FREE};
 use crate::openmp::loops::START_THREADS;
 use crate::openmp::{self, Side, flow};
 use crate::refusal::{Refusal, Result};
 
 /// The loops that add up the buffers.
 struct Rounds {
-    count: Value,
     /// Starts a round, or skips it.
     outer: Block,
     distance: Value,
@@ -55,12 +54,12 @@ fn only_user(value: Value) -> Option<Value> {
 impl Rounds {
     /// A user's own loop has no `phi` yet.
     fn after(logarithm: Value) -> Option<Self> {
-        let count = Some(logarithm.operand(0)).filter(|it| it.is(Opcode::LLVMUIToFP))?.operand(0);
+        only_user(logarithm).filter(|it| it.calls("llvm.ceil.f64"))?;
         let [outer] = logarithm.block().successors()[..] else { return None };
         let is_phi = |it: &Value| it.is(Opcode::LLVMPHI);
         let distance = Some(outer.first()).filter(is_phi)?.next().filter(is_phi)?;
         let index = Some(outer.successors().first()?.first()).filter(is_phi)?;
-        Some(Self { count, outer, distance, index })
+        Some(Self { outer, distance, index })
     }
 
     /// The pointers to the buffers, as the loops have them.
@@ -72,10 +71,15 @@ impl Rounds {
     /// Leaves one round, which goes upward and starts from element -1.
     fn straighten(&self, logarithm: Value, runs: Value) -> Option<()> {
         let previous = self.index.operand(1);
+        // For a loop of no iterations, the last is -1.
+        Some(self.index.operand(0))
+            .filter(|it| it.is_instruction())
+            .inspect(|it| it.allow_overflow());
         let inner_end = previous.block().terminator();
         let outer_end = self.outer.successors().get(1)?.terminator();
         let b = Builder::before(self.outer.terminator());
-        self.outer.terminator().set_condition(b.and(runs, b.compare(self.count, UNEQUAL, 0)));
+        let count = b.add(self.index.operand(0), 1);
+        self.outer.terminator().set_condition(b.and(runs, b.compare(count, UNEQUAL, 0)));
         outer_end.set_condition(b.int(1).zero());
         self.distance.replace_with(b.i64(1));
 
@@ -83,8 +87,11 @@ impl Rounds {
         let next = b.add(self.index, 1);
         self.index.set_operand(0, b.i64(0));
         self.index.set_operand(1, next);
-        inner_end.set_condition(b.compare(next, LESS, self.count));
-        logarithm.replace_with(logarithm.operand(0));
+        inner_end.set_condition(b.compare(next, LESS, count));
+        // Nothing needs the number of rounds now, and its functions may not be linked.
+        let rounding = only_user(logarithm)?;
+        rounding.replace_with(logarithm.operand(0));
+        logarithm.erase();
         Some(())
     }
 }
@@ -195,8 +202,10 @@ fn extend(buffer: Value, is_in_region: bool) -> Option<()> {
         bytes = b.select(is_first, bytes, element_bytes);
     }
     let is_on_gpu = Side::of(*b) == Side::Gpu;
-    let (allocate, free) = if is_on_gpu { (ALLOCATE, FREE) } else { ("malloc", "free") };
-    let own = b.call_named(allocate, b.pointer(), &[bytes]);
+    let own = match is_on_gpu {
+        true => locals::allocate_shared(&b, bytes),
+        false => b.call_named("malloc", b.pointer(), &[bytes]),
+    };
     b.copy(own, original, b.i64(element_bytes));
     let shared = is_first.map_or(own, |is_first| broadcast(&b, own, is_first));
     locals::replace(buffer, b.offset(shared, element_bytes));
@@ -205,6 +214,9 @@ fn extend(buffer: Value, is_in_region: bool) -> Option<()> {
     if is_in_region {
         barrier(&b);
     }
-    b.call_named(free, b.void(), &[own, bytes][..1 + usize::from(is_on_gpu)]);
+    match is_on_gpu {
+        true => b.call_named(FREE, b.void(), &[own, bytes]),
+        false => b.call_named("free", b.void(), &[own]),
+    };
     Some(())
 }

@@ -17,7 +17,7 @@ use crate::ir::{Block, Builder, Module, Opcode, Set, Value};
 use crate::openmp;
 use crate::openmp::flow::{self, Effect, Use};
 use crate::openmp::kernel::{self, Kernel, Setting};
-use crate::openmp::locals::{self, ALLOCATE, FREE, SHARED_ALIGNMENT};
+use crate::openmp::locals::{self, FREE, SHARED_ALIGNMENT};
 use crate::openmp::loops::{self, Epilogue};
 use crate::openmp::region::{Argument, Region};
 use crate::refusal::{Refusal, Result};
@@ -143,7 +143,7 @@ fn share(local: Value, kernel: Kernel, kernel_start: Value) -> Result {
     let b = Builder::before(at);
     let slack = i64::from(local.alignment().saturating_sub(SHARED_ALIGNMENT));
     let bytes = b.add(locals::bytes_of(&b, local), slack);
-    let memory = b.call_named(ALLOCATE, b.pointer(), &[bytes]);
+    let memory = locals::allocate_shared(&b, bytes);
     for end in ends {
         Builder::before(end).call_named(FREE, b.void(), &[memory, bytes]);
     }

@@ -51,7 +51,8 @@ impl Contents {
     fn define<V: AsRef<[u8]>>(&mut self, name: &str, value: impl FnOnce() -> Option<V>) {
         let is_new = self.symbols.insert(name.into());
         if let Some(kernel) = name.strip_suffix(KERNEL_ENVIRONMENT_SUFFIX) {
-            self.facts(kernel).configure(value().and_then(|it| KernelConfiguration::read(it.as_ref())));
+            self.facts(kernel)
+                .configure(value().and_then(|it| KernelConfiguration::read(it.as_ref())));
         } else if is_new && name == kernel_table::SYMBOL {
             self.kernel_table = value().map(|it| it.as_ref().to_vec()).unwrap_or_default();
         }

@@ -193,10 +193,14 @@ impl LoadedModule {
 
 fn is_spmd(kernel: &str, globals: &HashMap<String, Span>) -> bool {
     // SAFETY: the variable is loaded, and nothing writes it.
-    let bytes = |span: &Span| unsafe { std::slice::from_raw_parts(span.start as *const u8, span.bytes as usize) };
+    let bytes = |span: &Span| unsafe {
+        std::slice::from_raw_parts(span.start as *const u8, span.bytes as usize)
+    };
     let configuration = match globals.get(&format!("{kernel}{KERNEL_ENVIRONMENT_SUFFIX}")) {
         Some(own) => KernelConfiguration::read(bytes(own)),
-        None => globals.get(kernel_table::SYMBOL).and_then(|it| kernel_table::find(bytes(it), kernel)),
+        None => {
+            globals.get(kernel_table::SYMBOL).and_then(|it| kernel_table::find(bytes(it), kernel))
+        }
     };
     configuration.is_some_and(|it| it.execution_mode & execution_mode::SPMD != 0)
 }

@@ -73,13 +73,13 @@ impl Flags {
         flags.add([flag("-I", &installation.include())]);
         flags.add([flag("-fpass-plugin=", &installation.compiler_stage())]);
         if language == Language::Fortran {
+            flags.add([flag("-B", &lib.join(stand_ins::FOLDER))]);
             // When Ferry stops the program it finds this by name, so that no output is lost.
             flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
         } else {
             // With this, the compiler passes the lines and names that Ferry's messages show.
             flags.add(["-Xarch_host", "-gline-tables-only"]);
-            // The compiler stage needs them even with -g0, and asking for any remark keeps them.
-            flags.add(["-Xarch_host", "-Rpass=no-such-pass"]);
+            flags.add([flag("-fplugin=", &installation.clang_plugin())]);
         }
         flags.linking.push(flag("-L", &lib));
         flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
@@ -176,10 +176,8 @@ impl Flags {
     ) -> Result<()> {
         let runtime = installation.lib().join(NVPTX);
         self.tell_linker(NVPTX, flag("-L", &runtime));
-        // LTO lets the optimiser fold the device runtime into each kernel.
-        if language == Language::Fortran {
-            self.add([flag("-B", &installation.lib().join(stand_ins::FOLDER))]);
-        } else {
+        // LTO lets the optimiser fold the device runtime into each kernel. flang has `stand_ins`.
+        if language != Language::Fortran {
             self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
             let per_object = runtime.join("libomptarget-nvptx.bc");
             self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
@@ -246,8 +244,12 @@ pub fn compiler(language: Language) -> Result<PathBuf> {
 }
 
 pub fn check_stage(language: Language, compiler: &Path) -> Result<()> {
-    let front_end = if language == Language::Fortran { "-fc1" } else { "-cc1" };
-    compiler_stage::check(&Installation::find()?, compiler, front_end)
+    let installation = Installation::find()?;
+    let front_end = match language {
+        Language::Fortran => vec!["-fc1".into()],
+        _ => vec!["-cc1".into(), "-load".into(), installation.clang_plugin().into()],
+    };
+    compiler_stage::check(&installation, compiler, &front_end)
 }
 
 fn asks_for_assertions(options: &[OsString]) -> bool {

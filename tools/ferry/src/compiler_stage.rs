@@ -1,5 +1,6 @@
-//! Whether a compiler can load Ferry's pass plugin.
+//! Whether a compiler can load Ferry's plugins.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -10,9 +11,12 @@ use crate::installation::{Installation, flag};
 
 /// The compiler's own message would not say what to do. One that cannot be started passes, since
 /// whoever runs it next reports that.
-pub fn check(installation: &Installation, compiler: &Path, front_end: &str) -> Result<()> {
+pub fn check(installation: &Installation, compiler: &Path, front_end: &[OsString]) -> Result<()> {
     let mut empty_module = Command::new(compiler);
-    empty_module.args([front_end, "-emit-llvm", "-o", "-", "-x", "ir", "-"]).stdin(Stdio::null());
+    empty_module
+        .args(front_end)
+        .args(["-emit-llvm", "-o", "-", "-x", "ir", "-"])
+        .stdin(Stdio::null());
     empty_module.arg(flag("-fpass-plugin=", &installation.compiler_stage()));
     match empty_module.output() {
         Ok(output) if !output.status.success() => {

@@ -28,6 +28,11 @@ impl Installation {
         self.lib().join(ferry_jit::STAGE_FILE)
     }
 
+    /// The little of the compiler stage that needs more than the IR has.
+    pub fn clang_plugin(&self) -> PathBuf {
+        self.lib().join("ferry/libferry-clang.so")
+    }
+
     pub fn include(&self) -> PathBuf {
         self.prefix.join("include")
     }

@@ -1,21 +1,25 @@
-//! The programs as which `ferry` poses, to give flang the link-time optimisation of NVIDIA's code.
+//! The programs as which `ferry` poses, for what flang's driver does and no pass can change.
 //!
-//! flang has no `-foffload-lto`. Its driver always runs `flang -fc1 -S` and then `ptxas` on each
-//! file, and no pass can change what a driver runs. It looks for both in a `-B` folder first, where
-//! they are this program. They leave bitcode in the object, and LLVM's linker knows what to do with that.
+//! The driver looks for its programs in a `-B` folder first, where they are this one.
+//!
+//! | As | Because |
+//! |---|---|
+//! | `flang` | Its front end can print an error and still succeed. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
+//! | `ptxas` | The driver then runs that on each file, where the link needs the bitcode |
 
 use std::ffi::{OsStr, OsString};
-use std::process::{Command, ExitCode};
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
 use ferry_contract::LIBDEVICE_VARIABLE;
 
-use crate::become_command;
 use crate::cuda_toolkit::{self, Toolkit};
 use crate::installation::Installation;
 
 /// The `-B` folder, under the installation's `lib`.
-pub const FOLDER: &str = "ferry/flang-lto";
+pub const FOLDER: &str = "ferry/stand-ins";
 
 /// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
 pub const PTX_FEATURE: &str = "+ptx80";
@@ -24,7 +28,7 @@ pub const PTX_FEATURE: &str = "+ptx80";
 pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match name.to_str()? {
-        "flang" => Some(front_end(arguments).map(become_command)),
+        "flang" => Some(front_end(arguments).and_then(fail_on_errors)),
         "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
         _ => None,
     }
@@ -50,6 +54,23 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
     }
     command.args(arguments);
     Ok(command)
+}
+
+/// After `target update` of a section with a step, for one, it would move the whole array.
+fn fail_on_errors(mut front_end: Command) -> Result<ExitCode> {
+    let child = front_end.stderr(Stdio::piped()).spawn().context("cannot run flang")?;
+    let output = child.wait_with_output()?;
+    std::io::stderr().write_all(&output.stderr)?;
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    let mut errors = complaints.lines().filter(|line| line.starts_with("error: "));
+    if output.status.success() && errors.clone().next().is_some() {
+        if errors.any(|line| line.contains("stride cannot be specified")) {
+            eprintln!("  Update one contiguous part at a time, in a loop.");
+        }
+        return Ok(ExitCode::FAILURE);
+    }
+    let signalled = output.status.signal().map(|signal| 128 + signal);
+    Ok(ExitCode::from(output.status.code().or(signalled).unwrap_or(1) as u8))
 }
 
 fn keep_bitcode(arguments: &[OsString]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Links the compiler stage: the Rust crate, and the C++ that LLVM asks of a plugin.
+//! Links the compiler stage: the Rust crate, with the C++ that LLVM asks of a plugin, and clang's plugin.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,8 @@ use xshell::{Shell, cmd};
 
 use crate::layout::{self, is_newer, llvm_tool};
 
-pub const SOURCES: [&str; 2] = ["compiler/ir/missing.cpp", "compiler/ir/plugin.cpp"];
+pub const SOURCES: [&str; 3] =
+    ["compiler/clang/sections.cpp", "compiler/ir/missing.cpp", "compiler/ir/plugin.cpp"];
 
 /// LLVM has no exceptions, and may have no type information.
 pub fn cxx_flags() -> Vec<String> {
@@ -24,7 +25,7 @@ pub fn file(lib: &Path) -> PathBuf {
     lib.join(ferry_jit::STAGE_FILE)
 }
 
-pub fn build(shell: &Shell, archive: &Path, plugin: &Path, link_flags: &[String]) -> Result<()> {
+pub fn build(shell: &Shell, archive: &Path, lib: &Path, link_flags: &[String]) -> Result<()> {
     let (work, flags) = (shell.create_dir(layout::build().join("compiler"))?, cxx_flags());
     // Another LLVM has other headers.
     let settings = work.join("settings");
@@ -42,7 +43,13 @@ pub fn build(shell: &Shell, archive: &Path, plugin: &Path, link_flags: &[String]
         inputs.push(object);
     }
     inputs.push(archive.into());
-    if is_newer(plugin, &inputs) {
+    let (for_clang, for_llvm) = inputs.split_at(1);
+    link(shell, for_clang, &lib.join("ferry/libferry-clang.so"), link_flags)?;
+    link(shell, for_llvm, &file(lib), link_flags)
+}
+
+fn link(shell: &Shell, inputs: &[PathBuf], plugin: &Path, link_flags: &[String]) -> Result<()> {
+    if is_newer(plugin, inputs) {
         return Ok(());
     }
     // LLVM and the C++ library are those of the process that loads it. With `now`, one that lacks a

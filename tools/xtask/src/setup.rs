@@ -18,6 +18,7 @@ pub enum Needs {
 const FOR_BUILDING: &[(&str, &str)] = &[
     ("clang-22", "clang"),
     ("clang-tools-22", "clang-linker-wrapper"),
+    ("libclang-22-dev", "../include/clang/AST/ASTConsumer.h"),
     ("libomp-22-dev", "../lib/libomp.so"),
     ("lld-22", "ld.lld"),
     ("llvm-22", "opt"),
@@ -85,7 +86,7 @@ fn install_packages(shell: &Shell, packages: &[&str]) -> Result<()> {
     let script = format!("apt-get update -qq && DEBIAN_FRONTEND=noninteractive {install} -qq");
     cmd!(shell, "env {sudo...} sh -c {script}").run().context(
         "cannot install Debian's packages. On another system, install LLVM 22 with clang, lld, \
-         libomp and its headers, and set FERRY_LLVM_BIN to the folder of its programs",
+         libomp and the headers of LLVM and clang, and set FERRY_LLVM_BIN to the folder of its programs",
     )
 }
 

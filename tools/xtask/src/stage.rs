@@ -36,7 +36,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     let archive = built.join("libferry_runtime.a");
     let mut flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
     shell.create_dir(lib.join("ferry"))?;
-    compiler::build(shell, &built.join("libferry_compiler.a"), &compiler::file(&lib), &flags)?;
+    compiler::build(shell, &built.join("libferry_compiler.a"), &lib, &flags)?;
     flags.push("-Wl,-z,defs".into());
     replace(&lib.join(SONAME), |new| link_library(shell, &archive, new, &flags))?;
     for name in OTHER_NAMES {
@@ -50,7 +50,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     }
     let header = "tools/ferry/amdgcn/__clang_openmp_device_functions.h";
     shell.copy_file(header, shell.create_dir(lib.join(AMDGCN).join("include"))?)?;
-    let stand_ins = shell.create_dir(lib.join("ferry/flang-lto"))?;
+    let stand_ins = shell.create_dir(lib.join("ferry/stand-ins"))?;
     for name in ["flang", "ptxas"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
     }
