@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how a build's time and memory grow with the number of kernels. Run `make bench` first."""
+"""Measures how a build's time and memory grow with its kernels. Run `make bench` first."""
 
 import argparse
 import os

@@ -133,7 +133,8 @@ class Construct:
         loop = [*self.nest.headers, "{", *self.body(has_directives), "}"]
         directives = [str(directive) for directive in self.directives]
         if self.is_generic:
-            lines += [directives[0], "{", "if (one == 2) runs[0] = -1;", *directives[1:], *loop, "}"]
+            sequential = "if (one == 2) runs[0] = -1;"
+            lines += [directives[0], "{", sequential, *directives[1:], *loop, "}"]
         else:
             lines += directives + loop
         if self.by_team and not has_directives:

@@ -53,7 +53,8 @@ def reduction(rng: random.Random, name: str) -> Variable:
     operator, kinds, first, step = rng.choice(REDUCTIONS)
     kind, clause, form = rng.choice(kinds), f"reduction({operator} : {name})", rng.random()
     if form < 0.65:
-        return Variable(name, f"{kind} {name} = {first};", clause, [step.format(name) + ";"], [name])
+        uses = [step.format(name) + ";"]
+        return Variable(name, f"{kind} {name} = {first};", clause, uses, [name])
     if form < 0.8:
         declaration = f"{kind} {name}[3] = {{{first}, {first}, {first}}};"
         uses = [step.format(f"{name}[k % 3]") + ";"]
@@ -94,13 +95,15 @@ def private(rng: random.Random, name: str, nest: Nest, may_copy_in: bool) -> Var
         return Variable(name, f"{kind} {name}[4] = {{2, 3, 5, 7}};", f"firstprivate({name})", uses)
     # After a loop of no iterations its value is not specified.
     if form < 0.75:
-        results = [name if nest.count else "0"]
-        return Variable(name, f"{kind} {name} = -1;", f"lastprivate({name})", [f"{name} = k;"], results)
+        uses, results = [f"{name} = k;"], [name if nest.count else "0"]
+        return Variable(name, f"{kind} {name} = -1;", f"lastprivate({name})", uses, results)
     uses, results = [f"{name}[0] = k, {name}[1] = -k;"], [f"{name}[1]" if nest.count else "0"]
     return Variable(name, f"{kind} {name}[2] = {{0}};", f"lastprivate({name})", uses, results)
 
 
-def random_variables(rng: random.Random, nest: Nest, has_private: bool, may_copy_in: bool) -> list[Variable]:
+def random_variables(
+    rng: random.Random, nest: Nest, has_private: bool, may_copy_in: bool
+) -> list[Variable]:
     variables = [reduction(rng, f"r{index}") for index in range(rng.choice([0, 1, 1, 2, 3]))]
     count = rng.choice([0, 1, 2, 3]) if has_private else 0
     return variables + [private(rng, f"p{index}", nest, may_copy_in) for index in range(count)]

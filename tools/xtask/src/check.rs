@@ -71,7 +71,7 @@ pub fn long(shell: &Shell) -> Result<()> {
     // Those of `make test` are for smaller sizes.
     cmd!(shell, "find {results} -name *.figures -delete").quiet().run()?;
     // One at a time, since some take many gigabytes.
-    lit(shell, &["--jobs=1", "scale/", "lifetime/open_and_close"].map(String::from))?;
+    lit(shell, &["--jobs=1", "scale/", "lifetime/open_and_close", "generated/"].map(String::from))?;
     let shown = "-name *.figures -exec tail --verbose {} +".split(' ');
     Ok(cmd!(shell, "find {results} {shown...}").quiet().run()?)
 }

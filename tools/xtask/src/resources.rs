@@ -23,7 +23,7 @@ pub fn add_to(shell: &Shell, tree: &Path) -> Result<()> {
     copy_files(shell, "include", &tree.join("include"))?;
     copy_files(shell, "docs", &documents.join("docs"))?;
     copy_files(shell, "examples", &documents.join("examples"))?;
-    for file in ["LICENSE", "README.md"] {
+    for file in ["CHANGELOG.md", "LICENSE", "README.md"] {
         shell.copy_file(file, &documents)?;
     }
 
