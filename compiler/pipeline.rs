@@ -34,6 +34,7 @@ impl Stage {
             "loop-counters" => repair::loop_counters::run(module),
             "stolen-chunks" => repair::stolen_chunks::run(module),
             "indirect-calls" => repair::indirect_calls::run(module),
+            "fortran-assignment" => repair::fortran_assignment::run(module)?,
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
             "reduction-words" => repair::reduction_words::run(module),
@@ -92,6 +93,7 @@ impl Stage {
             }
             Side::Gpu => {
                 self.run_all(&[
+                    "fortran-assignment",
                     "fortran-lines",
                     "scan",
                     "loop-counters",

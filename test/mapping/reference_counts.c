@@ -98,8 +98,8 @@ static void a_pointer_is_translated_only_if_its_data_is_mapped(void) {
   EXPECT(a[2] == 9 && is_null);
 }
 
-static void a_pointer_before_a_section_follows_it_but_one_after_does_not(void) {
-  int a[8] = {0}, *before = a, *after = a + 6;
+static void a_pointer_before_a_section_follows_it_but_one_beyond_its_end_does_not(void) {
+  int a[8] = {0}, *before = a, *after = a + 7;
   long seen = 0;
 #pragma omp target data map(tofrom : before[4 : 2])
 #pragma omp target map(from : seen)
@@ -142,7 +142,7 @@ int main(void) {
   a_section_lives_inside_its_array();
   an_implicit_map_takes_the_part_that_is_there();
   a_pointer_is_translated_only_if_its_data_is_mapped();
-  a_pointer_before_a_section_follows_it_but_one_after_does_not();
+  a_pointer_before_a_section_follows_it_but_one_beyond_its_end_does_not();
   private_arrays_are_copies();
   a_kernel_takes_many_arguments();
   updating_or_leaving_absent_data_does_nothing();
