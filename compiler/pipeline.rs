@@ -26,6 +26,7 @@ impl Stage {
             "link" | "end-link" => {}
 
             "initial-device" => host::initial_device::run(module),
+            "end-pointers" => host::end_pointers::run(module),
             "data-device" => host::data_device::run(module),
             "strided-update" => host::strided_update::run(module)?,
             "shared-scalars" => host::shared_scalars::run(module)?,
@@ -86,6 +87,7 @@ impl Stage {
                 "scan",
                 "loop-counters",
                 "stolen-chunks",
+                "end-pointers",
                 "mark",
             ]),
             Side::HostDevice => {

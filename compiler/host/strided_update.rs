@@ -28,23 +28,18 @@ pub fn run(module: Module) -> Result {
 }
 
 fn update(call: Value) -> Result {
-    let types_array = locals::object_of(call.operand(Argument::Types as usize));
-    let mut types = mapping::constants(types_array);
-    for (index, kind) in types.iter_mut().enumerate() {
-        let bits = kind.as_integer().unwrap_or(0) as u64;
-        if bits & STRIDED != 0 {
+    let types = call.operand(Argument::Types as usize);
+    for (index, kind) in mapping::constants(types).into_iter().enumerate() {
+        if kind.as_integer().unwrap_or(0) as u64 & STRIDED != 0 {
             pass_first_element(call, index).ok_or_else(|| {
                 let name = mapping::item_name(call.operand(Argument::Names as usize), index);
                 Refusal::at(call, format!("the compiler drops the steps of {name}")).advise(
                     "Give each dimension of a variable-length array a subscript, as in v[1:2:2][:].",
                 )
             })?;
-            *kind = kind.ty().integer((bits | EXACTLY_STRIDED) as i64);
         }
     }
-    if let Some(old) = types_array.initializer() {
-        types_array.set_initializer(old.ty().aggregate(&types));
-    }
+    mapping::change_types(types, |it| if it & STRIDED != 0 { it | EXACTLY_STRIDED } else { it });
     Ok(())
 }
 

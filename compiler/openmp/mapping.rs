@@ -57,6 +57,15 @@ pub fn constants(array: Value) -> Vec<Value> {
     locals::object_of(array).initializer().map(Value::elements).unwrap_or_default()
 }
 
+pub fn change_types(array: Value, change: impl Fn(u64) -> u64) {
+    let array = locals::object_of(array);
+    let changed = |it: Value| it.ty().integer(change(it.as_integer().unwrap_or(0) as u64) as i64);
+    if let Some(old) = array.initializer() {
+        let new = Vec::from_iter(old.elements().into_iter().map(changed));
+        array.set_initializer(old.ty().aggregate(&new));
+    }
+}
+
 /// For a message. With debug information each name is `;EXPRESSION;FILE;LINE;COLUMN;;`.
 pub fn item_name(names: Value, index: usize) -> String {
     let text = constants(names).get(index).and_then(|name| name.initializer()?.as_text());

@@ -33,6 +33,7 @@ bitflags::bitflags! {
         const ATTACH = 0x4000;
         const STRIDED = map_type::STRIDED;
         const EXACTLY_STRIDED = map_type::EXACTLY_STRIDED;
+        const MAY_BE_END = map_type::MAY_BE_END;
         /// One more than the index of the struct that holds this item.
         const MEMBER_OF = 0xffff << 48;
 
@@ -209,8 +210,7 @@ impl Decoder<'_> {
         let Component { base, start, size, kind, name } = *component;
         let is_parameter = self.purpose == Purpose::Kernel && component.has(MapType::PARAMETER);
         let argument = if kind.contains(MapType::CAPTURE) {
-            let pointee =
-                Lookup { base: start, range: component.range_from(start)?, name: component.name() };
+            let pointee = Lookup::new(start, component.range_from(start)?, component.name());
             self.attach(Attach { pointer: base, pointee, always: true, trailing_bytes: 0 });
             return Ok(());
         } else if component.has(MapType::LITERAL) {
@@ -235,7 +235,10 @@ impl Decoder<'_> {
                     return Ok(());
                 }
                 let (base, range) = (component.data_base(), component.range_from(start)?);
-                self.clauses.lookups.push(Lookup { base, range, name: component.name() });
+                // With unified memory it is right as it is, whichever variable it is to.
+                let may_be_end = component.has(MapType::MAY_BE_END) && !self.clauses.unified_memory;
+                let lookup = Lookup::new(base, range, component.name());
+                self.clauses.lookups.push(Lookup { may_be_end, ..lookup });
             }
             Argument::Mapped(self.clauses.lookups.len() - 1)
         };
@@ -323,14 +326,14 @@ impl Decoder<'_> {
         if component.has(MapType::ATTACH) {
             self.attach(Attach {
                 pointer,
-                pointee: Lookup { base, range: HostRange::at(range.start), name },
+                pointee: Lookup::new(base, HostRange::at(range.start), name),
                 always: component.has(MapType::ALWAYS),
                 trailing_bytes: range.len().saturating_sub(POINTER_BYTES),
             });
             return Ok(());
         }
         if component.has(MapType::THROUGH_POINTER) {
-            let pointee = Lookup { base, range, name };
+            let pointee = Lookup::new(base, range, name);
             self.attach(Attach { pointer, pointee, always: true, trailing_bytes: 0 });
         }
         // A pointer that the kernel merely uses is translated, and keeps nothing mapped.

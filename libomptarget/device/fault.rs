@@ -69,10 +69,7 @@ fn describe(
         }
         Argument::Mapped(index) => {
             let lookup @ Lookup { base, .. } = clauses.lookups[index];
-            let (name, block) = (
-                name(lookup.name),
-                device.table.lock().view_of_argument(lookup, clauses.unified_memory),
-            );
+            let (name, block) = (name(lookup.name), device.table.lock().view_of(lookup));
             match block {
                 Some(block) => {
                     let (host, copy) = (block.range, block.on_device());
@@ -101,11 +98,7 @@ fn unmapped(device: &Device, name: &str, address: usize) -> String {
 
 fn locate(device: &Device, address: usize) -> Option<String> {
     let on_host = HostRange::at(address);
-    let original = device.table.lock().view_of(Lookup {
-        base: address,
-        range: on_host,
-        name: Text::default(),
-    });
+    let original = device.table.lock().view_of(Lookup::new(address, on_host, Text::default()));
     if let Some(block) = original {
         return Some(format!(
             "{address:#x} is the host's address of {}.\n  A pointer to it was copied to the device \

@@ -68,7 +68,7 @@ impl Device {
     }
 
     pub fn mapped_address(&self, host: usize) -> Result<Option<DeviceAddress>> {
-        let lookup = Lookup { base: host, range: HostRange::at(host), name: Text::default() };
+        let lookup = Lookup::new(host, HostRange::at(host), Text::default());
         let (address, block) = self.table.plan(|table| {
             table.expose();
             let address = table.device_address(host)?;

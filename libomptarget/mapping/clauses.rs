@@ -40,6 +40,14 @@ pub struct Lookup {
     pub base: usize,
     pub range: HostRange,
     pub name: Text,
+    /// It may be just past the end of its data, to bound a loop.
+    pub may_be_end: bool,
+}
+
+impl Lookup {
+    pub fn new(base: usize, range: HostRange, name: Text) -> Self {
+        Self { base, range, name, may_be_end: false }
+    }
 }
 
 /// Asks that the device's copy of the pointer at `pointer` lead to the device's copy of its data.

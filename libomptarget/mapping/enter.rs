@@ -52,7 +52,7 @@ impl Table {
         }
         plan.requests = requests;
         for &lookup in &clauses.lookups {
-            let block = self.find_argument(lookup, clauses.unified_memory);
+            let block = self.find(lookup);
             plan.addresses.push(translate(lookup, block));
             plan.record(|| match block {
                 Some(block) => Change::Found(lookup, block.view()),
@@ -87,12 +87,8 @@ impl Table {
         let pointers = clauses.attaches.iter().map(|attach| HostRange::of_pointer(attach.pointer));
         let pointees = clauses.attaches.iter().map(|attach| &attach.pointee);
         let holders = pointers.filter_map(|pointer| self.blocks.holding(pointer));
-        let targets = pointees.filter_map(|&lookup| self.find(lookup));
-        let find = |&lookup| self.find_argument(lookup, clauses.unified_memory);
-        holders
-            .chain(targets)
-            .chain(clauses.lookups.iter().filter_map(find))
-            .try_for_each(Block::check_usable)
+        let targets = pointees.chain(&clauses.lookups).filter_map(|&lookup| self.find(lookup));
+        holders.chain(targets).try_for_each(Block::check_usable)
     }
 
     fn create(&mut self, request: Request, construct: Text, plan: &mut Plan) {

@@ -115,7 +115,7 @@ fn clauses(modifiers: Modifiers) -> Clauses {
     let (range, base, name) = (VARIABLE, VARIABLE.start, Text::default());
     Clauses {
         items: vec![MapItem { range, base, modifiers, name }],
-        lookups: vec![Lookup { base, range, name }],
+        lookups: vec![Lookup::new(base, range, name)],
         ..Clauses::default()
     }
 }

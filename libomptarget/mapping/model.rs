@@ -284,7 +284,7 @@ impl Trial {
         let (base, always) = (self.address(pointee), self.random.bool());
         clauses.attaches.push(Attach {
             pointer: self.address(pointer),
-            pointee: Lookup { base, range: HostRange::at(base), name },
+            pointee: Lookup::new(base, HostRange::at(base), name),
             always,
             trailing_bytes: 0,
         });

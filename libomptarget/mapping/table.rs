@@ -244,18 +244,12 @@ impl Table {
             return inside;
         }
         let address = lookup.range.start;
+        let last = address.checked_sub(1).filter(|_| lookup.may_be_end);
+        if let Some(ended) = last.and_then(|it| self.blocks.holding(HostRange::at(it))) {
+            return Some(ended);
+        }
         let &(_, start) = self.distant_bases.range(..=(address, usize::MAX)).next_back()?;
         self.blocks.holding(HostRange::at(start)).filter(|_| address < start)
-    }
-
-    /// The same for a pointer that a region uses, which may be just past a block's end to bound a
-    /// loop. With unified memory it may as well be to the next variable, and is right as it is.
-    pub(super) fn find_argument(&self, lookup: Lookup, unified_memory: bool) -> Option<&Block> {
-        self.find(lookup).or_else(|| {
-            let last = lookup.range.start.checked_sub(1)?;
-            let may_bound = lookup.range.is_empty() && !unified_memory;
-            self.blocks.holding(HostRange::at(last)).filter(|_| may_bound)
-        })
     }
 
     /// Ends a plan's claims, once its copies have landed.
@@ -295,10 +289,6 @@ impl Table {
     /// The block that a pointer leads to.
     pub fn view_of(&self, lookup: Lookup) -> Option<BlockView> {
         self.find(lookup).map(Block::view)
-    }
-
-    pub fn view_of_argument(&self, lookup: Lookup, unified_memory: bool) -> Option<BlockView> {
-        self.find_argument(lookup, unified_memory).map(Block::view)
     }
 
     /// In order of address.

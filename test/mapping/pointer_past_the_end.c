@@ -1,7 +1,8 @@
 // A pointer just past a mapped array is translated with the array, so it can end a loop.
 //
-// BUILD: %cc -O2 %s -o %t
+// BUILD: %cc -O2 %s -o %t && %cc -O0 %s -o %t.O0
 // RUN: %t
+// RUN: %t.O0
 
 #include "../Inputs/expect.h"
 
@@ -12,4 +13,13 @@ int main(void) {
   count = end - begin;
   EXPECT(count == 64);
   free(begin);
+
+  // No other variable is taken for the end of one on the stack.
+  long before[1], mapped, after[1], *neighbours[] = {before, after};
+  for (int i = 0; i < 2; i++) {
+    long *neighbour = neighbours[i];
+#pragma omp target map(from : mapped)
+    mapped = (long)neighbour;
+    EXPECT(mapped == (long)neighbour);
+  }
 }

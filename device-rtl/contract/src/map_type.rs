@@ -11,3 +11,6 @@ pub const STRIDED: u64 = 1 << 44;
 /// Ferry's own, beside [`STRIDED`]. The item's base is its first element, so the offsets mean
 /// nothing, and the first of them holds the number of dimensions.
 pub const EXACTLY_STRIDED: u64 = 1 << 45;
+
+/// Ferry's own. A pointer that is just past the end of mapped data is translated with that data.
+pub const MAY_BE_END: u64 = 1 << 46;

@@ -285,7 +285,7 @@ fn map(scope: &Scope<'_>, clauses: &Clauses) {
         kind | if item.has(Modifiers::IMPLICIT) { 0x20 } else { 0 }
     };
     let on_device = |&MapItem { range, base, name, .. }: &MapItem| {
-        let block = scope.device.table.lock().view_of(Lookup { base, range, name });
+        let block = scope.device.table.lock().view_of(Lookup::new(base, range, name));
         block.map_or(0, |it| (it.device + range.start.wrapping_sub(it.range.start)).0 as usize)
     };
     let items = clauses.items.iter();
