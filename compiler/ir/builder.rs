@@ -289,8 +289,13 @@ impl Builder {
         self.intrinsic(name, &[arguments[0].ty()], arguments)
     }
 
+    /// It goes first in the block, since no debug record may come before it.
     pub fn phi(&self, ty: Type, incoming: &[(Value, Block)]) -> Value {
-        let phi = Value(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)));
+        let block = llvm!(LLVMGetInsertBlock(self.raw));
+        let start = Self::at_end(Block(block));
+        let first = llvm!(LLVMGetFirstInstruction(block));
+        llvm!(LLVMPositionBuilderBeforeDbgRecords(start.raw, block, first));
+        let phi = Value(llvm!(LLVMBuildPhi(start.raw, ty.0, UNNAMED)));
         incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
         phi
     }

@@ -3,6 +3,8 @@
 // BUILD: %cc -O0 %s -o %t.O0 && %cc -O2 %s -o %t.O2
 // RUN: %t.O0
 // RUN: %t.O2
+// BUILD: %cc -Os -g %s -o %t.g
+// RUN: %t.g
 
 #include "../device/expect.h"
 
