@@ -49,13 +49,19 @@ fn copy_failure<H>(transfer: &Transfer<H>, way: &str) -> String {
     format!("cannot copy {name} ({}) {way} memory", size(transfer.bytes))
 }
 
-/// For staging: puts transfers in order of address, and drops each that another covers.
-fn put_in_order<H>(transfers: &mut Vec<Transfer<H>>, resources: &Resources) {
+/// For staging: puts transfers in order of address, and drops each that another covers and repeats.
+fn put_in_order<H>(
+    transfers: &mut Vec<Transfer<H>>,
+    resources: &Resources,
+    repeats: impl Fn(&Transfer<H>, &Transfer<H>) -> bool,
+) {
     if !resources.info.capabilities.prefers_staged_copies {
         return;
     }
     transfers.sort_unstable_by_key(|transfer| (transfer.device, Reverse(transfer.bytes)));
-    transfers.dedup_by(|next, kept| next.device + next.bytes <= kept.device + kept.bytes);
+    transfers.dedup_by(|next, kept| {
+        next.device + next.bytes <= kept.device + kept.bytes && repeats(next, kept)
+    });
 }
 
 impl Lane {
@@ -104,7 +110,7 @@ impl Lane {
         if plan.uploads.is_empty() && plan.row_uploads.is_empty() {
             return Ok(());
         }
-        put_in_order(&mut plan.uploads, &self.resources);
+        put_in_order(&mut plan.uploads, &self.resources, |_, _| true);
         for transfer in &plan.uploads {
             self.upload_one(transfer)?;
         }
@@ -139,7 +145,9 @@ impl Lane {
 
     /// Queues the plan's downloads. They have landed after the next wait.
     pub fn download(&mut self, plan: &mut Plan) -> Result<()> {
-        put_in_order(&mut plan.downloads, &self.resources);
+        // Two host arrays can be associated with one buffer.
+        let shift = |it: &Transfer<usize>| it.device.0.wrapping_sub(it.host as u64);
+        put_in_order(&mut plan.downloads, &self.resources, |a, b| shift(a) == shift(b));
         for transfer in &plan.downloads {
             self.download_one(transfer)?;
         }
@@ -275,7 +283,8 @@ fn companion(slot: &mut Option<rayon_core::ThreadPool>) -> Result<&rayon_core::T
         return Ok(companion);
     }
     crate::runtime::fork::note_lasting_thread();
-    let stack_bytes = COMPANION_STACK_BYTES.max(settings().stack_bytes.unwrap_or(0));
+    let asked = settings().stack_bytes.unwrap_or(0).max(libomp::kmp_get_stacksize_s());
+    let stack_bytes = COMPANION_STACK_BYTES.max(asked);
     let builder = rayon_core::ThreadPoolBuilder::new().num_threads(1).stack_size(stack_bytes);
     let built = builder.thread_name(|_| "ferry-kernel".into()).build();
     Ok(slot.insert(built.map_err(|cause| {

@@ -78,6 +78,7 @@ functions! {
     pub safe fn omp_get_max_threads() -> c_int;
     pub safe fn omp_get_team_num() -> c_int;
     pub safe fn omp_get_num_teams() -> c_int;
+    pub safe fn kmp_get_stacksize_s() -> usize;
     pub safe fn omp_pause_resource(kind: c_int, device: c_int) -> c_int;
 
     safe fn __kmpc_global_thread_num(location: &Location) -> i32;
