@@ -40,6 +40,9 @@ impl Table {
         for request in requests.drain(..block_count) {
             self.create(request, clauses.construct, plan);
         }
+        for item in clauses.items.iter().filter(|item| item.base < item.range.start) {
+            self.extend_to_base(item);
+        }
         // Attach first, so that the copies know which bytes to go around.
         for attach in &clauses.attaches {
             self.attach(attach, plan);
@@ -99,7 +102,7 @@ impl Table {
         block.origin = PastSite::new(request.name, construct);
         block.claim(plan);
         plan.record(|| Change::Created(block.view()));
-        self.insert(block);
+        self.blocks.insert(block);
     }
 
     fn reference(&mut self, item: &MapItem, plan: &mut Plan) {

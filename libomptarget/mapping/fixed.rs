@@ -41,7 +41,7 @@ impl Table {
 
     fn add(&mut self, block: Block) -> Change {
         let view = block.view();
-        self.insert(block);
+        self.blocks.insert(block);
         Change::Created(view)
     }
 

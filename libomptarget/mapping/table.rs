@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use ferry_plugin_api::DeviceAddress;
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, Search};
 use super::changes::{BlockView, Change};
 use super::clauses::{Lookup, MapItem, Modifiers};
 use super::layout::Memory;
@@ -45,6 +45,8 @@ pub enum Storage {
 pub struct Block {
     pub range: HostRange,
     pub base: usize,
+    /// The lowest base through which an item has named it.
+    lowest_base: usize,
     pub device: DeviceAddress,
     pub storage: Storage,
     /// The ordinary count, and that of `ompx_hold`.
@@ -61,6 +63,7 @@ impl Block {
         Self {
             range,
             base: range.start,
+            lowest_base: range.start,
             device,
             storage,
             counts: [0; 2],
@@ -210,17 +213,19 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn insert(&mut self, block: Block) {
-        let Block { range, base, .. } = block;
-        if base < range.start {
-            self.distant_bases.insert((base, range.start));
+    /// Lets a pointer from `item`'s base on lead to the block that has it.
+    pub(super) fn extend_to_base(&mut self, item: &MapItem) {
+        let Some(block) = self.blocks.next_mut(&mut Search::new(item.range)) else { return };
+        if item.base < block.lowest_base && !item.range.is_empty() {
+            self.distant_bases.remove(&(block.lowest_base, block.range.start));
+            self.distant_bases.insert((item.base, block.range.start));
+            block.lowest_base = item.base;
         }
-        self.blocks.insert(block);
     }
 
     pub(super) fn remove(&mut self, start: usize) -> Option<Block> {
         let block = self.blocks.remove(start)?;
-        let Block { range, base, .. } = block;
+        let Block { range, lowest_base: base, .. } = block;
         if self.unmapped.len() == REMEMBERED {
             self.unmapped.pop_front();
         }

@@ -107,6 +107,15 @@ static void a_pointer_before_a_section_follows_it_but_one_beyond_its_end_does_no
   EXPECT(a[5] == 1 && seen == (long)after);
 }
 
+static void a_pointer_follows_a_section_that_another_mapped_first(void) {
+  int a[8] = {0}, *before = a, *middle = a + 4;
+#pragma omp target data map(tofrom : middle[0 : 2])
+#pragma omp target data map(tofrom : before[4 : 2])
+#pragma omp target
+  before[5] = 1;
+  EXPECT(a[5] == 1);
+}
+
 static void private_arrays_are_copies(void) {
   int a[300], sum = 0;
   double half = 0.5;
@@ -143,6 +152,7 @@ int main(void) {
   an_implicit_map_takes_the_part_that_is_there();
   a_pointer_is_translated_only_if_its_data_is_mapped();
   a_pointer_before_a_section_follows_it_but_one_beyond_its_end_does_not();
+  a_pointer_follows_a_section_that_another_mapped_first();
   private_arrays_are_copies();
   a_kernel_takes_many_arguments();
   updating_or_leaving_absent_data_does_nothing();
