@@ -65,15 +65,15 @@ unsafe extern "C" fn __tgt_interop_init(
     location: Option<&Location>,
     _thread: i32,
     handle: &mut Handle,
-    kind: i32,
+    _kind: i32,
     device: i32,
     count: i32,
     list: *const Dependence,
 ) {
-    const TARGETSYNC: i32 = 2;
     // SAFETY: the compiler's contract.
     let dependences = unsafe { Dependence::join([(count, list)]) };
-    *handle = or_stop(location, create(device.into(), kind == TARGETSYNC, dependences));
+    // clang passes the same kind for `target` and for `target, targetsync`.
+    *handle = or_stop(location, create(device.into(), true, dependences));
 }
 
 #[unsafe(no_mangle)]

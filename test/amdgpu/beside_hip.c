@@ -20,7 +20,7 @@ int main(void) {
   EXPECT(set_device(1) == 0);
 
   omp_interop_t object = omp_interop_none;
-#pragma omp interop init(targetsync : object) device(0)
+#pragma omp interop init(target, targetsync : object) device(0)
   EXPECT(omp_get_interop_int(object, omp_ipr_fr_id, NULL) == omp_ifr_hip);
   EXPECT(strcmp(omp_get_interop_str(object, omp_ipr_vendor_name, NULL), "amd") == 0);
 
