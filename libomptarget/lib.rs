@@ -10,6 +10,7 @@
 mod abi;
 mod address;
 mod device;
+mod dynamic_linker;
 mod entries;
 mod error;
 mod exec;
