@@ -8,6 +8,7 @@
 //! - The cache only saves time. Whatever goes wrong with it, the program goes on.
 
 mod cache;
+mod process;
 mod ptx;
 mod stage;
 mod tool;
@@ -15,9 +16,10 @@ mod tool;
 use ferry_plugin_api::{JitOptions, Result};
 
 use crate::cache::{Cache, Key};
+pub use crate::process::file_in_memory;
 pub use crate::ptx::to_ptx;
 pub use crate::stage::{CompilerStage, HOW_TO_BUILD_THE_STAGE, STAGE_FILE};
-pub use crate::tool::{Tool, file_in_memory};
+pub use crate::tool::Tool;
 
 /// Gives what `build` makes with the named tools, from the cache if it is there.
 ///

@@ -1,14 +1,14 @@
 //! Finding and running one of LLVM's tools.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Output;
 
 use ferry_plugin_api::{Error, ErrorKind, JitOptions, Result};
-use rustix::fs::{MemfdFlags, memfd_create};
+
+use crate::process;
 
 /// The release whose clang builds the images. Older tools cannot read its bitcode.
 const LLVM_RELEASE: u32 = 22;
@@ -19,7 +19,6 @@ const COMPLAINT_COLUMNS: usize = 300;
 
 #[derive(Debug)]
 pub struct Tool {
-    name: &'static str,
     path: PathBuf,
 }
 
@@ -34,7 +33,7 @@ impl Tool {
             ],
         };
         if let Some(path) = candidates.iter().find_map(|path| which::which(path).ok()) {
-            return Ok(Self { name, path });
+            return Ok(Self { path });
         }
         let tried: Vec<_> = candidates.iter().map(|path| path.to_string_lossy()).collect();
         Err(Error::new(
@@ -93,32 +92,11 @@ impl Tool {
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
         input: &[u8],
     ) -> Result<Output> {
-        let mut command = Command::new(&self.path);
-        command.args(arguments);
-        log::debug!("running {command:?}");
-        // The input is a file and not a pipe, since writing to the pipe of a tool that has died
-        // would end the program with SIGPIPE.
-        file_in_memory(self.name, input)
-            .and_then(|input| {
-                command
-                    .env_remove("LD_PRELOAD")
-                    .env("LLVM_DISABLE_SYMBOLIZATION", "1")
-                    .stdin(input)
-                    .output()
-            })
-            .map_err(|error| {
-                let message = format!("cannot run {}: {error}", self.path.display());
-                Error::new(ErrorKind::Unavailable, message)
-            })
+        process::run(&self.path, arguments, input).map_err(|error| {
+            let message = format!("cannot run {}: {error}", self.path.display());
+            Error::new(ErrorKind::Unavailable, message)
+        })
     }
-}
-
-/// A file that needs no writable folder, positioned at its start.
-pub fn file_in_memory(name: &str, contents: &[u8]) -> io::Result<File> {
-    let mut file = File::from(memfd_create(name, MemfdFlags::CLOEXEC)?);
-    file.write_all(contents)?;
-    file.rewind()?;
-    Ok(file)
 }
 
 pub(crate) fn file_stamp(path: &Path) -> String {
