@@ -27,6 +27,7 @@ impl Stage {
 
             "initial-device" => host::initial_device::run(module),
             "end-pointers" => host::end_pointers::run(module),
+            "task-reductions" => host::task_reductions::run(module),
             "data-device" => host::data_device::run(module),
             "strided-update" => host::strided_update::run(module)?,
             "shared-scalars" => host::shared_scalars::run(module)?,
@@ -87,6 +88,7 @@ impl Stage {
                 "scan",
                 "loop-counters",
                 "stolen-chunks",
+                "task-reductions",
                 "end-pointers",
                 "mark",
             ]),

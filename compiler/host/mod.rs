@@ -5,3 +5,4 @@ pub mod end_pointers;
 pub mod initial_device;
 pub mod shared_scalars;
 pub mod strided_update;
+pub mod task_reductions;
