@@ -56,6 +56,7 @@ impl Stage {
             "amd-image" => link::amd_image::run(module, passes)?,
 
             "kept-reductions" => tune::kept_reductions::run(module),
+            "single-chunks" => tune::single_chunks::run(module),
             "needless-lookups" => tune::needless_lookups::run(module),
             "team-state" => tune::team_state::run(module, passes),
 
@@ -110,7 +111,11 @@ impl Stage {
                     "fortran-math",
                     "mark",
                 ])?;
-                if self.optimises { self.run("kept-reductions") } else { Ok(()) }
+                self.run_all(if self.optimises {
+                    &["kept-reductions", "single-chunks"]
+                } else {
+                    &[]
+                })
             }
         }
     }
@@ -150,6 +155,9 @@ impl Stage {
 
     fn end_link(&self) -> Result {
         link::llvm_openmp::restore_flags(self.module);
+        if self.optimises {
+            tune::team_state::run_again(self.module, self.passes);
+        }
         self.run_all(&["local-atomics", "kernel-table", "amd-image"])
     }
 }

@@ -1,12 +1,26 @@
 //! The calls through which clang's code shares out a loop.
 
-use crate::ir::{Block, Opcode, Set, Value};
+use crate::ir::{Block, Module, Opcode, Set, Value};
 use crate::openmp::locals;
 use crate::openmp::region::REDUCE_THREADS;
 
 pub const START_TEAMS: &str = "__kmpc_distribute_static_init_";
 pub const START_THREADS: &str = "__kmpc_for_static_init_";
 const NEXT_CHUNK: &str = "__kmpc_dispatch_next_";
+
+/// Of the calls that start a static schedule, by their place.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Schedule = 2,
+    First = 4,
+    Last = 5,
+    Stride = 6,
+    Chunk = 8,
+}
+
+pub fn static_starts(module: Module) -> Vec<Value> {
+    [START_TEAMS, START_THREADS].map(|prefix| module.calls_of_prefix(prefix)).concat()
+}
 
 /// The local in which the call says whether its caller runs the loop's last iteration.
 pub fn last_iteration_flag(call: Value) -> Option<Value> {

@@ -9,16 +9,14 @@
 //! A count of iterations fits the counter, so `MAX` is past the last of them and ends the loop.
 
 use crate::ir::{Builder, Module, Opcode, Value};
-use crate::openmp::loops::{START_TEAMS, START_THREADS};
+use crate::openmp::loops::{self, Argument};
 use crate::openmp::{self, locals};
 
-const STRIDE: usize = 6;
-
 pub fn run(module: Module) {
-    let starts = [START_TEAMS, START_THREADS].map(|prefix| module.calls_of_prefix(prefix));
-    for start in starts.concat().into_iter().filter(|it| openmp::is_offloaded(it.function())) {
+    let starts = loops::static_starts(module);
+    for start in starts.into_iter().filter(|it| openmp::is_offloaded(it.function())) {
         let is_signed = !start.called().name().ends_with('u');
-        for stride in locals::loads_of(start.operand(STRIDE)) {
+        for stride in locals::loads_of(start.operand(Argument::Stride as usize)) {
             let is_step = |it: &Value| it.is(Opcode::LLVMAdd) && it.operand(1) == stride;
             stride.users().into_iter().filter(is_step).for_each(|step| bound(step, is_signed));
         }

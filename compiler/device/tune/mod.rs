@@ -2,4 +2,5 @@
 
 pub mod kept_reductions;
 pub mod needless_lookups;
+pub mod single_chunks;
 pub mod team_state;

@@ -25,17 +25,25 @@ type Root = Option<Value>;
 
 pub fn run(module: Module, passes: Passes) {
     passes.run(module, "always-inline");
-    loop {
+    passes.run(module, SIMPLIFY);
+    while fold_all(module) {
         passes.run(module, SIMPLIFY);
-        let graph = calls::graph(module);
-        let mut roots = Roots { graph: &graph, known: Map::default() };
-        let state =
-            module.variables().into_iter().filter(|it| it.is_local() && runtime::is_state(*it));
-        let folded = state.filter(|variable| fold(*variable, &mut roots)).count();
-        if folded == 0 {
-            return;
-        }
     }
+}
+
+/// For what LLVM's optimiser has since left unread.
+pub fn run_again(module: Module, passes: Passes) {
+    if fold_all(module) {
+        passes.run(module, "function(dce),globaldce");
+    }
+}
+
+/// Says whether it changed anything.
+fn fold_all(module: Module) -> bool {
+    let graph = calls::graph(module);
+    let mut roots = Roots { graph: &graph, known: Map::default() };
+    let state = module.variables().into_iter().filter(|it| it.is_local() && runtime::is_state(*it));
+    state.filter(|variable| fold(*variable, &mut roots)).count() > 0
 }
 
 struct Roots<'a> {
