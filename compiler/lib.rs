@@ -7,7 +7,7 @@
 //! - **A tuning makes a program faster.** If it cannot prove its case it leaves the code alone.
 //! - **Repairs see the front end's output,** before any optimiser, so each has few shapes to know.
 //!   [`openmp`] reads those shapes for all of them.
-//! - **What leaves no trace in the IR** is mended by `clang/`, a small plugin of the front end.
+//! - **What leaves no trace in the IR** is mended by `clang/`, a plugin of the front end.
 //! - **One pass, one file.** [`pipeline`] has their order, and the names by which `opt` runs them.
 
 mod contents;

@@ -36,6 +36,7 @@ impl Stage {
             "loop-counters" => repair::loop_counters::run(module),
             "stolen-chunks" => repair::stolen_chunks::run(module),
             "indirect-calls" => repair::indirect_calls::run(module),
+            "virtual-tables" => repair::virtual_tables::run(module),
             "fortran-assignment" => repair::fortran_assignment::run(module)?,
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
@@ -91,11 +92,17 @@ impl Stage {
                 "stolen-chunks",
                 "task-reductions",
                 "end-pointers",
+                "virtual-tables",
                 "mark",
             ]),
-            Side::HostDevice => {
-                self.run_all(&["scan", "loop-counters", "stolen-chunks", "indirect-calls", "mark"])
-            }
+            Side::HostDevice => self.run_all(&[
+                "scan",
+                "loop-counters",
+                "stolen-chunks",
+                "indirect-calls",
+                "virtual-tables",
+                "mark",
+            ]),
             Side::Gpu => {
                 self.run_all(&[
                     "fortran-assignment",
@@ -103,6 +110,7 @@ impl Stage {
                     "scan",
                     "loop-counters",
                     "indirect-calls",
+                    "virtual-tables",
                     "static-destructors",
                     "reduction-words",
                     "team-variables",
@@ -140,6 +148,7 @@ impl Stage {
     fn link(&self) -> Result {
         let Self { module, passes, optimises } = *self;
         self.run_all(&["check-marks", "lock-turns", "recursion", "needless-lookups"])?;
+        repair::virtual_tables::drop_if_unused(module);
         link::llvm_openmp::hold_runtime(module, passes);
         if optimises {
             link::llvm_openmp::settle_modes(module, passes);

@@ -6,12 +6,10 @@
 // of v's first n rows. The rest leaves no trace in the IR, so this is a plugin of the front end. It
 // marks such a section as having gaps, and the host runtime joins the parts that turn out to touch.
 
-#include "clang/AST/ASTConsumer.h"
+#include "action.h"
 #include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/OpenMPClause.h"
 #include "clang/AST/StmtOpenMP.h"
-#include "clang/Frontend/CompilerInstance.h"
-#include "clang/Frontend/FrontendPluginRegistry.h"
 
 using namespace clang;
 
@@ -38,6 +36,8 @@ bool mayHaveGaps(ArrayRef<Part> Parts) {
 }
 
 struct Marker : ASTConsumer, DynamicRecursiveASTVisitor {
+  explicit Marker(CompilerInstance &) {}
+
   bool HandleTopLevelDecl(DeclGroupRef Declarations) override {
     for (Decl *Declaration : Declarations)
       TraverseDecl(Declaration);
@@ -60,18 +60,6 @@ struct Marker : ASTConsumer, DynamicRecursiveASTVisitor {
   }
 };
 
-struct Action : PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef) override {
-    return std::make_unique<Marker>();
-  }
-
-  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override {
-    return true;
-  }
-
-  ActionType getActionType() override { return AddBeforeMainAction; }
-};
-
-const FrontendPluginRegistry::Add<Action> Registration("ferry", "Sections of `target update`");
+const FrontendPluginRegistry::Add<Action<Marker>> Registration("ferry-sections", "");
 
 } // namespace

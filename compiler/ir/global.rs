@@ -1,5 +1,7 @@
 //! What functions and global variables have.
 
+use std::ffi::CStr;
+
 use llvm_sys::prelude::LLVMAttributeRef;
 use llvm_sys::{LLVMAttributeFunctionIndex as WHOLE_FUNCTION, LLVMCallConv};
 
@@ -52,6 +54,10 @@ impl Value {
         let name = llvm!(LLVMGetSection(self.0));
         let name = (!name.is_null()).then(|| llvm!(std::ffi::CStr::from_ptr(name)));
         name.unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn set_section(self, name: &CStr) {
+        llvm!(LLVMSetSection(self.0, name.as_ptr()));
     }
 
     pub fn clear_section(self) {

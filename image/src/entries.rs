@@ -8,10 +8,10 @@ const PLAIN_BYTES: usize = 32;
 /// Later ones write `{0, version: u16, language: u16, flags: u32, address, name, bytes, data, _}`.
 const VERSIONED_BYTES: usize = 56;
 
-const OPENMP: u16 = 1;
+pub const OPENMP: u16 = 1;
 const INDIRECT: u32 = 0x8;
 const REQUIRES: u32 = 0x10;
-const VIRTUAL_TABLE: u32 = 0x20;
+pub const VIRTUAL_TABLE: u32 = 0x20;
 
 /// A bit of [`TableEntry::Requires`].
 pub const UNIFIED_SHARED_MEMORY: u64 = 0x8;

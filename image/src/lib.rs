@@ -17,7 +17,10 @@ use object::read::elf::FileHeader;
 pub use carrier::Carrier;
 pub use code_object::{Argument, CodeObject, KernelMetadata};
 pub use contents::{Contents, Definitions, KernelFacts};
-pub use entries::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, kernel_origin, table_entries};
+pub use entries::{
+    OPENMP, SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, VIRTUAL_TABLE, kernel_origin,
+    table_entries,
+};
 pub use fit::{advice_for, best_for};
 
 const EM_CUDA: u16 = 190;

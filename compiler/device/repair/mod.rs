@@ -16,3 +16,4 @@ pub mod static_destructors;
 pub mod stolen_chunks;
 pub mod team_variables;
 pub mod thread_limit;
+pub mod virtual_tables;

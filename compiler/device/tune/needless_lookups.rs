@@ -8,15 +8,17 @@
 //! object that the kernel made.
 
 use crate::device::repair::indirect_calls::LOOKUP;
+use crate::device::repair::virtual_tables::TABLE_PREFIX;
 use crate::ir::{Module, Value};
 use crate::openmp::KERNEL_PREFIX;
 
 /// At the link, for an image that has nothing that the host could name.
 pub fn run(module: Module) {
-    // The compiler gives each such function and table a variable that holds its address.
+    // Each such function and table has a variable that holds its address.
     let is_entry = |variable: Value| {
         let holds_address = variable.initializer().is_some_and(|it| it.uncast().is_global());
-        holds_address && variable.name().starts_with(KERNEL_PREFIX)
+        holds_address
+            && [KERNEL_PREFIX, TABLE_PREFIX].iter().any(|it| variable.name().starts_with(it))
     };
     if !module.variables().into_iter().any(is_entry) {
         module.calls_of(LOOKUP).into_iter().for_each(|call| call.replace_with(call.operand(0)));

@@ -7,8 +7,14 @@ use xshell::{Shell, cmd};
 
 use crate::layout::{self, is_newer, llvm_tool};
 
-pub const SOURCES: [&str; 3] =
-    ["compiler/clang/sections.cpp", "compiler/ir/missing.cpp", "compiler/ir/plugin.cpp"];
+/// clang's plugin comes first.
+pub const SOURCES: [&str; 4] = [
+    "compiler/clang/sections.cpp",
+    "compiler/clang/virtual_tables.cpp",
+    "compiler/ir/missing.cpp",
+    "compiler/ir/plugin.cpp",
+];
+const HEADER: &str = "compiler/clang/action.h";
 
 /// LLVM has no exceptions, and may have no type information.
 pub fn cxx_flags() -> Vec<String> {
@@ -36,14 +42,14 @@ pub fn build(shell: &Shell, archive: &Path, lib: &Path, link_flags: &[String]) -
     let (clang, mut inputs) = (llvm_tool("clang++"), Vec::new());
     for source in SOURCES.map(|it| layout::root().join(it)) {
         let object = work.join(source.with_extension("o").file_name().unwrap_or_default());
-        if !is_newer(&object, [&source, &settings]) {
+        if !is_newer(&object, [&source, &settings, &layout::root().join(HEADER)]) {
             let flags = &flags;
             cmd!(shell, "{clang} {flags...} -c {source} -o {object}").quiet().run()?;
         }
         inputs.push(object);
     }
     inputs.push(archive.into());
-    let (for_clang, for_llvm) = inputs.split_at(1);
+    let (for_clang, for_llvm) = inputs.split_at(2);
     link(shell, for_clang, &lib.join("ferry/libferry-clang.so"), link_flags)?;
     link(shell, for_llvm, &file(lib), link_flags)
 }
