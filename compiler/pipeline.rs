@@ -47,6 +47,7 @@ impl Stage {
             "static-destructors" => repair::static_destructors::run(module),
             "local-tables" => repair::local_tables::run(module),
             "local-atomics" => repair::local_atomics::run(module)?,
+            "narrow-stores" => repair::narrow_stores::run(module),
             "lock-turns" => repair::lock_turns::run(module),
             "thread-limit" => repair::thread_limit::run(module),
 
@@ -141,7 +142,8 @@ impl Stage {
 
     fn end_compile(&self) -> Result {
         link::llvm_openmp::restore_flags(self.module);
-        if runtime::is_linked_into(self.module) { self.run("local-atomics") } else { Ok(()) }
+        let is_last = runtime::is_linked_into(self.module);
+        self.run_all(if is_last { &["local-atomics", "narrow-stores"] } else { &[] })
     }
 
     /// A GPU's whole image, with the device runtime.
@@ -167,7 +169,7 @@ impl Stage {
         if self.optimises {
             tune::team_state::run_again(self.module, self.passes);
         }
-        self.run_all(&["local-atomics", "kernel-table", "amd-image"])
+        self.run_all(&["local-atomics", "narrow-stores", "kernel-table", "amd-image"])
     }
 }
 

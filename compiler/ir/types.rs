@@ -56,10 +56,12 @@ impl Type {
         parts
     }
 
-    /// The number of an array's elements, or of a struct's fields.
+    /// The number of an array's or a vector's elements, or of a struct's fields.
     pub fn length(self) -> usize {
         if self.is_array() {
             llvm!(LLVMGetArrayLength2(self.0)) as usize
+        } else if self.is_vector() {
+            llvm!(LLVMGetVectorSize(self.0)) as usize
         } else {
             self.parts().len()
         }

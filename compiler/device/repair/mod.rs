@@ -9,6 +9,7 @@ pub mod local_atomics;
 pub mod local_tables;
 pub mod lock_turns;
 pub mod loop_counters;
+pub mod narrow_stores;
 pub mod recursion;
 pub mod reduction_words;
 pub mod scan;

@@ -38,6 +38,7 @@ fn bits(g: &Guest, parts: &[&str]) -> Option<Value> {
         ["d2i", half @ ("lo" | "hi")] => {
             g.element(g.bitcast(g.arguments[0], g.int(32).vector(2)), i64::from(half == "hi"))
         }
+        ["move", _] => g.arguments[0],
         ["lohi", "i2d"] => g.bitcast(pair(), g.result),
         ["mulhi", _] => {
             let bits = g.result.integer_bits()?;
