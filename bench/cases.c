@@ -1,7 +1,8 @@
 // The cases in OpenMP, written as a user would, with no clause that tunes them.
-// Arguments name the groups to run: launch, rows, many_rows, chain, stub_chain, vectors and stream.
+// Arguments name the groups to run: launch, rows, many_rows, ahead, vectors and stream.
 
 #include "timing.h"
+#include <ferry.h>
 
 enum { SAMPLES = 2000 };
 
@@ -77,10 +78,54 @@ static void run_chain(void) {
 #pragma omp taskwait
 }
 
-static int chain(int samples) {
+static void chain(void) {
 #pragma omp target data map(tofrom : links)
-  measure("chain", samples, run_chain);
-  return links == CHAIN_LENGTH * (samples + 1);
+  measure("chain", 50, run_chain);
+  require(links == CHAIN_LENGTH * 51, "chain");
+}
+
+static float *field;
+
+__attribute__((noinline)) static void step(float *cells, int count) {
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < count; i++)
+    cells[i] += 1;
+}
+
+static void run_steps(void) {
+  for (int i = 0; i < STEPS; i++)
+    step(field, SHORT_VECTOR);
+}
+
+static void steps(void) {
+  float *cells = field = (float *)calloc(SHORT_VECTOR, sizeof(float));
+#pragma omp target data map(tofrom : cells[0 : SHORT_VECTOR])
+  measure("steps", 20, run_steps);
+  require(cells[0] == STEPS * 21 && cells[SHORT_VECTOR - 1] == STEPS * 21, "steps");
+  free(cells);
+}
+
+static void run_pipes(void) {
+  for (int turn = 0; turn < PIPE_ROUNDS * PIPES; turn++) {
+    float *part = field + (size_t)(turn % PIPES) * PIPE_FLOATS;
+#pragma omp target update to(part[0 : PIPE_FLOATS]) depend(inout : part[0]) nowait
+#pragma omp target teams distribute parallel for depend(inout : part[0]) nowait
+    for (int i = 0; i < PIPE_FLOATS; i++)
+      part[i] += 1;
+#pragma omp target update from(part[0 : PIPE_FLOATS]) depend(inout : part[0]) nowait
+  }
+#pragma omp taskwait
+}
+
+static void pipes(void) {
+  const size_t count = (size_t)PIPES * PIPE_FLOATS;
+  float *cells = field = (float *)llvm_omp_target_alloc_host(count * sizeof(float), 0);
+  for (size_t i = 0; i < count; i++)
+    cells[i] = 0;
+#pragma omp target data map(alloc : cells[0 : count])
+  measure("pipes", 20, run_pipes);
+  require(cells[0] == PIPE_ROUNDS * 21 && cells[count - 1] == PIPE_ROUNDS * 21, "pipes");
+  llvm_omp_target_free_host(cells, 0);
 }
 
 static double *a, *b, *c, total;
@@ -190,10 +235,8 @@ int main(int argc, char **argv) {
       rows("rows", 2000, 5);
     else if (strcmp(argv[i], "many_rows") == 0)
       rows("many_rows", 200000, 1);
-    else if (strcmp(argv[i], "chain") == 0)
-      require(chain(50), "chain");
-    else if (strcmp(argv[i], "stub_chain") == 0)
-      require(!chain(50), "the stub, which runs none of this program's kernels,");
+    else if (strcmp(argv[i], "ahead") == 0)
+      chain(), steps(), pipes();
     else if (strcmp(argv[i], "vectors") == 0)
       vectors();
     else if (strcmp(argv[i], "stream") == 0)

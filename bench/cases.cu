@@ -55,6 +55,48 @@ static void launch() {
   require(scalar == SAMPLES + 1 && first == SAMPLES + 1, "launch");
 }
 
+__global__ void add_one(float *cells, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count)
+    cells[i] += 1;
+}
+
+static void ahead() {
+  static int links, *value = on_device<int>(1);
+  measure("chain", 50, [] {
+    for (int i = 0; i < CHAIN_LENGTH; i++)
+      increment<<<1, 1, 0, stream>>>(value);
+    finish();
+  });
+  static float first, *field = on_device<float>(PIPES * PIPE_FLOATS), *pinned;
+  measure("steps", 20, [] {
+    for (int i = 0; i < STEPS; i++)
+      add_one<<<SHORT_VECTOR / THREADS, THREADS, 0, stream>>>(field, SHORT_VECTOR);
+    finish();
+  });
+  copy(&links, value, sizeof links), copy(&first, field, sizeof first), finish();
+  require(links == CHAIN_LENGTH * 51 && first == STEPS * 21, "ahead");
+
+  static cudaStream_t pipes[PIPES];
+  const size_t bytes = PIPE_FLOATS * sizeof(float);
+  for (cudaStream_t &pipe : pipes)
+    check(cudaStreamCreateWithFlags(&pipe, cudaStreamNonBlocking));
+  check(cudaMallocHost(&pinned, PIPES * bytes));
+  memset(pinned, 0, PIPES * bytes);
+  measure("pipes", 20, [] {
+    for (int turn = 0; turn < PIPE_ROUNDS * PIPES; turn++) {
+      cudaStream_t pipe = pipes[turn % PIPES];
+      float *here = pinned + turn % PIPES * PIPE_FLOATS, *there = field + (here - pinned);
+      check(cudaMemcpyAsync(there, here, bytes, cudaMemcpyHostToDevice, pipe));
+      add_one<<<PIPE_FLOATS / THREADS, THREADS, 0, pipe>>>(there, PIPE_FLOATS);
+      check(cudaMemcpyAsync(here, there, bytes, cudaMemcpyDeviceToHost, pipe));
+    }
+    for (cudaStream_t pipe : pipes)
+      check(cudaStreamSynchronize(pipe));
+  });
+  require(pinned[0] == PIPE_ROUNDS * 21, "pipes");
+}
+
 __global__ void triad(double *out, const double *x, const double *y, int count) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count)
@@ -140,5 +182,6 @@ static void vectors() {
 int main() {
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   launch();
+  ahead();
   vectors();
 }

@@ -52,6 +52,7 @@ def build(architecture: str | None) -> None:
         call(FERRY, "cc", "--for", architecture, "-O3", HERE / "cases.c", "-o", "cases")
         call(FERRY, "fc", "--for", architecture, "-O3", HERE / "cases.f90", "-o", "cases-fortran")
         flags = [f"--offload-arch={architecture}", f"--cuda-path={BUILD / 'downloads/cuda'}"]
+        flags += ["-I", str(HERE.parent / "include")]
         flags += ["-fopenmp", "-foffload-lto", "-O3", str(HERE / "cases.c"), "-o", "cases-19"]
         call(BUILD / "downloads/llvm-19/clang", *flags)
 
@@ -104,15 +105,13 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
     call("tar", "xf", "llvm-19.tar.xz", "-C", llvm)
     nvcc = ["nvcc", "-O3", f"-arch={device['target']}"]
     call(*nvcc, HERE / "cases.cu", "-o", "cases-cuda")
-    call(*nvcc, "-shared", "-Xcompiler", "-fPIC", HERE / "stub_runtime.cu", "-o", "stub.so")
-    groups = "launch rows chain vectors"
+    groups = "launch rows ahead vectors"
     runs = [
         ("cuda", program("./cases-cuda", ferry)),
         ("ferry", program(f"./cases {groups} many_rows", ferry)),
         ("llvm", program(f"./cases-19 {groups}", llvm)),
         ("ferry19", program(f"./cases-19 {groups}", ferry)),
         ("fortran", program("./cases-fortran", ferry)),
-        ("stub", program("./cases stub_chain", ferry, LD_PRELOAD="./stub.so")),
     ]
     watched = "./cases stream launch vectors"
     runs += [

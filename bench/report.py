@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 Times = dict[str, dict[str, float]]
-PEERS = {"cuda": "CUDA", "llvm": "LLVM", "stub": "the stub", "ferry": "C"}
+PEERS = {"cuda": "CUDA", "llvm": "LLVM", "ferry": "C"}
 
 
 class Case(NamedTuple):
@@ -23,7 +23,9 @@ GPU_CASES = [
     Case("absent", "Eight 1 KiB arrays, `tofrom`", "llvm", 1 / 10),
     Case("present", "Eight 1 KiB arrays, present", "cuda", 1.2),
     Case("rows", "2,000 rows, each attached", "llvm", 1 / 8),
-    Case("chain", "100 `nowait` regions in a chain", "stub", 1.2),
+    Case("chain", "100 `nowait` regions in a chain", "cuda", 1.25),
+    Case("steps", "500 calls of a function with one region", "cuda", 1.1),
+    Case("pipes", "Four `nowait` chains of copies and kernels", "cuda", 1.15),
     Case("upload", "256 MiB to the device", "llvm", 1 / 4),
     Case("download", "256 MiB from the device", "llvm", 1 / 3),
     Case("triad", "Triad, 32 Mi doubles", "cuda", 1.05),
@@ -80,7 +82,7 @@ def gpu_section(times: Times) -> list[str]:
     few, many = times["ferry"]["rows"] / 2000, times["ferry"]["many_rows"] / 200000
     return lines + [
         "",
-        f"The stub takes {number(times['stub']['chain'])} for the chain. On Ferry a row takes "
+        "On Ferry a row takes "
         f"{number(few)} among 2,000 and {number(many)} among 200,000.",
     ]
 

@@ -21,13 +21,18 @@ impl Stage {
             "compile" => self.compile()?,
             "simplify" => self.simplify()?,
             "end-compile" => self.end_compile()?,
+            // No optimiser will see this code again.
+            "final" if self.optimises && Side::of(module) == Side::Host => {
+                self.run("late-waits")?
+            }
             "link" if Gpu::of(module).is_some() => self.link()?,
             "end-link" if Gpu::of(module).is_some() => self.end_link()?,
-            "link" | "end-link" => {}
+            "final" | "link" | "end-link" => {}
 
             "initial-device" => host::initial_device::run(module),
             "end-pointers" => host::end_pointers::run(module),
             "task-reductions" => host::task_reductions::run(module),
+            "late-waits" => host::late_waits::run(module),
             "data-device" => host::data_device::run(module),
             "strided-update" => host::strided_update::run(module)?,
             "shared-scalars" => host::shared_scalars::run(module)?,
@@ -55,6 +60,7 @@ impl Stage {
             "check-marks" => link::marks::check(module)?,
             "regions" => link::regions::run(module)?,
             "kernel-table" => link::kernel_table::run(module),
+            "reach" => link::reach::run(module),
             "amd-image" => link::amd_image::run(module, passes)?,
 
             "kept-reductions" => tune::kept_reductions::run(module),
@@ -168,6 +174,7 @@ impl Stage {
         link::llvm_openmp::restore_flags(self.module);
         if self.optimises {
             tune::team_state::run_again(self.module, self.passes);
+            self.run("reach")?;
         }
         self.run_all(&["local-atomics", "narrow-stores", "kernel-table", "amd-image"])
     }

@@ -3,6 +3,9 @@
 pub mod data_device;
 pub mod end_pointers;
 pub mod initial_device;
+pub mod late_waits;
 pub mod shared_scalars;
 pub mod strided_update;
+mod target_tasks;
 pub mod task_reductions;
+mod telling;

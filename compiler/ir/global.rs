@@ -147,6 +147,15 @@ impl Value {
         llvm!(ferry_add_destructor(self.0));
     }
 
+    /// Puts a constant just before a function's code.
+    pub fn set_prefix(self, value: Self) {
+        llvm!(LLVMSetPrefixData(self.0, value.0));
+    }
+
+    pub fn has_prefix(self) -> bool {
+        llvm!(LLVMHasPrefixData(self.0)) != 0
+    }
+
     pub fn has_same_code_as(self, other: Self) -> bool {
         llvm!(ferry_have_same_code(self.0, other.0))
     }

@@ -88,6 +88,11 @@ impl Value {
         llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
+    /// Lets a load meet another thread's store. It orders nothing else.
+    pub fn make_atomic(self) {
+        llvm!(LLVMSetOrdering(self.0, llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic));
+    }
+
     /// Whether it reads, changes and writes in one step.
     pub fn is_atomic_update(self) -> bool {
         self.is(Opcode::LLVMAtomicRMW) || self.is(Opcode::LLVMAtomicCmpXchg)
@@ -152,6 +157,12 @@ impl Value {
 
     pub fn calls_prefix(self, prefix: &str) -> bool {
         self.callee().is_some_and(|callee| callee.name_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    /// Whether nothing may come between it and its function's return.
+    pub fn must_be_last(self) -> bool {
+        let must = llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail;
+        self.is(Opcode::LLVMCall) && llvm!(LLVMGetTailCallKind(self.0)) == must
     }
 
     pub fn is_indirect_call(self) -> bool {

@@ -62,6 +62,11 @@ void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(At("compile"));
   Builder.registerPipelineEarlySimplificationEPCallback(At("simplify"));
   Builder.registerOptimizerLastEPCallback(At("end-compile"));
+  Builder.registerOptimizerLastEPCallback(
+      [At](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (Phase == ThinOrFullLTOPhase::None)
+          At("final")(Passes, Level);
+      });
   Builder.registerFullLinkTimeOptimizationEarlyEPCallback(At("link"));
   Builder.registerFullLinkTimeOptimizationLastEPCallback(At("end-link"));
   Builder.registerCGSCCOptimizerLateEPCallback([](CGSCCPassManager &Passes, OptimizationLevel) {

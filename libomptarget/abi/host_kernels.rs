@@ -5,8 +5,7 @@
 
 use std::ffi::c_void;
 
-use crate::exec;
-use crate::libomp::{self, Location, RegionBody};
+use ferry_process::libomp::{self, Location, RegionBody};
 
 /// Tells the one thread that a kernel starts with to run its body.
 #[unsafe(no_mangle)]
@@ -36,7 +35,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
         (_, ..=0) => libomp::omp_get_max_threads(),
         _ => threads,
     };
-    let limit = exec::thread_limit().and_then(|limit| limit.try_into().ok());
+    let limit = ferry_runtime::thread_limit().and_then(|limit| limit.try_into().ok());
     // SAFETY: the compiler's contract.
     unsafe {
         let argument = if count == 0 { std::ptr::null_mut() } else { *arguments };

@@ -8,23 +8,24 @@ use std::sync::Arc;
 
 use ferry_plugin_registry::PluginKind;
 
-use crate::device::Interop;
-use crate::error::{Error, Result};
-use crate::libomp::{self, Dependence, Location};
-use crate::{observe, runtime};
+use crate::the_runtime::runtime;
+use ferry_process::libomp::{self, Dependence, Location};
+use ferry_runtime::Interop;
+use ferry_terms::error::{Error, Result};
 
 /// `omp_interop_t`: null, or an `Arc` that the program owns.
 type Handle = *const Interop;
 
 fn or_stop<T>(location: Option<&Location>, result: Result<T>) -> T {
     let place = || Location::text(location).line().unwrap_or_else(|| "interop".into());
-    result.unwrap_or_else(|error| observe::stop(&error.at(place())))
+    result.unwrap_or_else(|error| runtime().program.stop(&error.at(place())))
 }
 
 /// The host has no foreign runtime, and gives `omp_interop_none`.
 fn create(device: i64, has_stream: bool, dependences: Vec<Dependence>) -> Result<Handle> {
     libomp::wait_for(dependences);
-    let Some(device) = runtime::device_for_construct(device)? else { return Ok(std::ptr::null()) };
+    let started = runtime().device_for_construct(device)?;
+    let Some(device) = started.map(|it| it.device) else { return Ok(std::ptr::null()) };
     let interop =
         Interop::new(device, has_stream).map_err(|error| error.on_device(device.number()))?;
     Ok(Arc::into_raw(Arc::new(interop)))
@@ -160,7 +161,7 @@ macro_rules! waiting_forms {
         ) -> c_int {
             // SAFETY: the compiler's contract.
             unsafe { wait(location, $hold(handle), unpack(dependences), is_nowait(clauses)) };
-            super::SUCCESS
+            crate::routine::SUCCESS
         }
     )*};
 }
@@ -176,7 +177,7 @@ extern "C" fn ompx_interop_add_completion_callback(
     callback: Option<extern "C" fn(usize)>,
     data: usize,
 ) -> c_int {
-    super::status("ompx_interop_add_completion_callback", || {
+    crate::routine::status("ompx_interop_add_completion_callback", || {
         let both = interop.zip(callback);
         let (interop, callback) = both.ok_or_else(|| Error::new("an argument is null"))?;
         interop.after_next_wait(Box::new(move || callback(data)));

@@ -4,18 +4,17 @@ use std::ffi::{c_int, c_void};
 
 use ferry_plugin_api::{DeviceAddress, MemoryKind};
 
-use super::{routine, status};
-use crate::address::{HostRange, size};
-use crate::device::{self, Device, Side};
-use crate::entries::REGISTRY;
-use crate::error::{Context, Error, Result};
-use crate::libomp::{self, Dependence};
-use crate::{observe, runtime};
+use crate::routine::{routine, status};
+use crate::the_runtime::runtime;
+use ferry_process::libomp::{self, Dependence};
+use ferry_runtime::{Device, Side};
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Context, Error, Result};
 
 /// Runs `work` for a device, and gives `None` for the host.
 pub fn on_device<T>(number: c_int, work: impl FnOnce(&Device) -> Result<T>) -> Result<Option<T>> {
     let run = |device: &Device| work(device).map_err(|error| error.on_device(device.number()));
-    runtime::named_device(number.into())?.map(run).transpose()
+    runtime().named_device(number.into())?.map(run).transpose()
 }
 
 pub fn host_range(start: usize, bytes: usize) -> Result<HostRange> {
@@ -27,15 +26,16 @@ pub fn host_range(start: usize, bytes: usize) -> Result<HostRange> {
 pub fn side(address: usize, number: c_int) -> Result<Side> {
     // With unified memory, the device's address for host data is the host's.
     let holds_it = |device: &&Device| {
-        !REGISTRY.requires_unified_memory() || device.driver().has(DeviceAddress(address as u64), 1)
+        !runtime().requires_unified_memory()
+            || device.driver().has(DeviceAddress(address as u64), 1)
     };
-    Ok(Side { device: runtime::named_device(number.into())?.filter(holds_it), address })
+    Ok(Side { device: runtime().named_device(number.into())?.filter(holds_it), address })
 }
 
 fn allocate(name: &str, kind: MemoryKind, bytes: usize, number: c_int) -> usize {
     routine(name, 0, || {
         if bytes == 0 {
-            return runtime::named_slot(number.into()).map(|_| 0);
+            return runtime().named_slot(number.into()).map(|_| 0);
         }
         match on_device(number, |device| device.allocate(kind, bytes))? {
             Some(address) => Ok(address.0 as usize),
@@ -48,13 +48,15 @@ fn allocate(name: &str, kind: MemoryKind, bytes: usize, number: c_int) -> usize 
 }
 
 /// # Safety
-/// For the host, `address` is from [`allocate`].
+/// Nothing uses the memory any more. For the host, `address` is from [`allocate`].
 unsafe fn free(name: &str, address: usize, number: c_int) {
     if address == 0 {
         return;
     }
     status(name, || {
-        if on_device(number, |device| device.free(DeviceAddress(address as u64)))?.is_none() {
+        // SAFETY: the caller's contract.
+        let free = |device: &Device| unsafe { device.free(DeviceAddress(address as u64)) };
+        if on_device(number, free)?.is_none() {
             // SAFETY: the caller's contract.
             unsafe { libc::free(address as *mut c_void) };
         }
@@ -91,20 +93,22 @@ extern "C" fn llvm_omp_target_dynamic_shared_alloc() -> usize {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn llvm_omp_target_lock_mem(start: usize, bytes: usize, device: c_int) -> usize {
+unsafe extern "C" fn llvm_omp_target_lock_mem(start: usize, bytes: usize, device: c_int) -> usize {
     routine("llvm_omp_target_lock_mem", 0, || {
         let range = host_range(start, bytes)?;
         let lock = |device: &Device| {
-            device.executor.resources.pins.lock(range).context(|| "cannot lock memory")
+            // SAFETY: the routine's contract.
+            unsafe { device.engine.pins.lock(range) }.context(|| "cannot lock memory")
         };
         Ok(on_device(device, lock)?.map_or(start, |address| address.0 as usize))
     })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn llvm_omp_target_unlock_mem(start: usize, device: c_int) {
+unsafe extern "C" fn llvm_omp_target_unlock_mem(start: usize, device: c_int) {
     let unlock = |device: &Device| {
-        device.executor.resources.pins.unlock(start).context(|| "cannot unlock memory")
+        // SAFETY: the routine's contract.
+        unsafe { device.engine.pins.unlock(start) }.context(|| "cannot unlock memory")
     };
     status("llvm_omp_target_unlock_mem", || on_device(device, unlock).map(drop));
 }
@@ -124,7 +128,7 @@ pub unsafe fn defer(
     // SAFETY: the caller's contract.
     let dependences = unsafe { Dependence::of_objects(count as usize, objects) };
     libomp::defer(dependences, move || {
-        work().unwrap_or_else(|error| observe::stop(&error.at(name)))
+        work().unwrap_or_else(|error| runtime().program.stop(&error.at(name)))
     });
     Ok(())
 }
@@ -143,7 +147,7 @@ unsafe fn prepare_copy(
         _ => Some((to_side.offset(to.1)?, from_side.offset(from.1)?)),
     };
     // SAFETY: the caller's contract.
-    Ok(move || sides.map_or(Ok(()), |(to, from)| unsafe { device::copy(to, from, bytes) }))
+    Ok(move || sides.map_or(Ok(()), |(to, from)| unsafe { ferry_runtime::copy(to, from, bytes) }))
 }
 
 #[unsafe(no_mangle)]

@@ -2,9 +2,10 @@
 
 use std::ffi::c_int;
 
-use super::status;
-use crate::error::Error;
-use crate::{libomp, runtime};
+use crate::routine::status;
+use crate::the_runtime::runtime;
+use ferry_process::libomp;
+use ferry_terms::error::Error;
 
 const SOFT: c_int = 1;
 const HARD: c_int = 2;
@@ -15,19 +16,20 @@ const EVERY_DEVICE: c_int = -11;
 #[unsafe(no_mangle)]
 extern "C" fn tgt_pause_resource(kind: c_int, device: c_int) -> c_int {
     // libomp knows the host only by its other number.
-    if i64::from(device) == runtime::INITIAL_DEVICE {
-        return libomp::omp_pause_resource(kind, runtime::device_count() as c_int);
+    if i64::from(device) == ferry_runtime::INITIAL_DEVICE {
+        return libomp::omp_pause_resource(kind, runtime().device_count() as c_int);
     }
     status("omp_pause_resource", || {
         if ![SOFT, HARD].contains(&kind) {
             return Err(Error::new(format!("{kind} is not omp_pause_soft or omp_pause_hard")));
         }
         if device != EVERY_DEVICE {
-            runtime::named_slot(device.into())?;
+            runtime().named_slot(device.into())?;
         }
-        runtime::started_devices()
+        runtime()
+            .started_devices()
             .filter(|started| [EVERY_DEVICE, started.number() as c_int].contains(&device))
-            .for_each(|started| started.executor.release_idle_memory());
+            .for_each(|started| started.engine.release_idle_memory());
         Ok(())
     })
 }

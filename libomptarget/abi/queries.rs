@@ -6,19 +6,18 @@ use std::ffi::{CStr, CString, c_char, c_int};
 use ferry_plugin_api::DeviceAddress;
 use parking_lot::Mutex;
 
-use super::memory::{host_range, on_device};
-use super::{routine, status};
-use crate::address::{HostRange, size};
-use crate::entries::REGISTRY;
-use crate::error::{Error, Result};
-use crate::{observe, runtime};
+use crate::memory::{host_range, on_device};
+use crate::routine::{routine, status};
+use crate::the_runtime::runtime;
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Error, Result};
 
 const HOST_UID: &str = "HOST";
 
 /// libomp's `omp_get_num_devices` looks this name up, wherever Ferry is in the search order.
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_get_num_devices() -> c_int {
-    runtime::device_count() as c_int
+    runtime().device_count() as c_int
 }
 
 #[unsafe(no_mangle)]
@@ -46,11 +45,11 @@ pub fn lasting(text: &str) -> *const c_char {
 
 #[unsafe(no_mangle)]
 extern "C" fn omp_get_uid_from_device(device: c_int) -> *const c_char {
-    if i64::from(device) == runtime::INVALID_DEVICE {
+    if i64::from(device) == ferry_runtime::INVALID_DEVICE {
         return std::ptr::null();
     }
     routine("omp_get_uid_from_device", std::ptr::null(), || {
-        Ok(lasting(runtime::named_slot(device.into())?.map_or(HOST_UID, |slot| &slot.info().uid)))
+        Ok(lasting(runtime().named_slot(device.into())?.map_or(HOST_UID, |slot| &slot.info().uid)))
     })
 }
 
@@ -58,9 +57,9 @@ extern "C" fn omp_get_uid_from_device(device: c_int) -> *const c_char {
 unsafe extern "C" fn omp_get_device_from_uid(uid: *const c_char) -> c_int {
     // SAFETY: the specification's contract.
     let uid = unsafe { uid.as_ref().map(|uid| CStr::from_ptr(uid)) }.unwrap_or_default().to_bytes();
-    let uids = (0..).map_while(runtime::slot).map(|slot| &*slot.info().uid);
+    let uids = runtime().slots().map(|slot| &*slot.info().uid);
     let number = uids.chain([HOST_UID]).position(|known| known.as_bytes() == uid);
-    number.map_or(runtime::INVALID_DEVICE as c_int, |number| number as c_int)
+    number.map_or(ferry_runtime::INVALID_DEVICE as c_int, |number| number as c_int)
 }
 
 #[unsafe(no_mangle)]
@@ -76,7 +75,7 @@ extern "C" fn omp_get_mapped_ptr(host: usize, device: c_int) -> usize {
     routine("omp_get_mapped_ptr", 0, || {
         Ok(match on_device(device, |device| device.mapped_address(host))? {
             Some(Some(address)) => address.0 as usize,
-            Some(None) if !REGISTRY.requires_unified_memory() => 0,
+            Some(None) if !runtime().requires_unified_memory() => 0,
             _ => host,
         })
     })
@@ -86,7 +85,7 @@ extern "C" fn omp_get_mapped_ptr(host: usize, device: c_int) -> usize {
 extern "C" fn omp_target_is_accessible(start: usize, bytes: usize, device: c_int) -> c_int {
     routine("omp_target_is_accessible", 0, || {
         let is_shared = on_device(device, |device| {
-            let is_unified = REGISTRY.requires_unified_memory()
+            let is_unified = runtime().requires_unified_memory()
                 && device.info().capabilities.reaches_pageable_memory;
             Ok(is_unified || device.driver().shares(start as *const u8, bytes))
         })?;
@@ -100,7 +99,7 @@ fn needs_device(done: Option<()>) -> Result<()> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn omp_target_associate_ptr(
+unsafe extern "C" fn omp_target_associate_ptr(
     host: usize,
     storage: usize,
     bytes: usize,
@@ -109,9 +108,10 @@ extern "C" fn omp_target_associate_ptr(
 ) -> c_int {
     status("omp_target_associate_ptr", || {
         let range = host_range(host, bytes)?;
-        let address = super::memory::side(storage, device)?.offset(offset)?.address;
+        let address = crate::memory::side(storage, device)?.offset(offset)?.address;
         needs_device(on_device(device, |device| {
-            device.associate(range, DeviceAddress(address as u64))
+            // SAFETY: the specification's contract.
+            unsafe { device.associate(range, DeviceAddress(address as u64)) }
         })?)
     })
 }
@@ -125,13 +125,15 @@ extern "C" fn omp_target_disassociate_ptr(host: usize, device: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_set_info_flag(bits: u32) {
-    observe::set_info_bits(bits);
+    // Reading the settings later would put their bits back.
+    runtime().program.settings();
+    runtime().program.listeners.set_info_bits(bits);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn ompx_dump_mapping_tables() {
-    for device in runtime::started_devices() {
-        observe::dump_table(device);
+    for device in runtime().started_devices() {
+        ferry_observe::dump_table(device.subject());
     }
 }
 
@@ -139,9 +141,9 @@ extern "C" fn ompx_dump_mapping_tables() {
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_print_device_info(device: i64) -> c_int {
     routine("__tgt_print_device_info", 0, || {
-        let Some(slot) = runtime::named_slot(device)? else { return Ok(0) };
+        let Some(slot) = runtime().named_slot(device)? else { return Ok(0) };
         let (info, limits) = (slot.info(), &slot.info().capabilities);
-        observe::print(format_args!(
+        ferry_process::report::print(format_args!(
             "omptarget device {device}: {}\n  target {}\n  uid {}\n  memory {}\n  multiprocessors {}\n  \
              warp size {}\n  threads in a team, at most {}",
             info.name,

@@ -4,11 +4,11 @@ use std::ffi::c_int;
 
 use ferry_plugin_api::Rect;
 
-use super::memory::{defer, side};
-use super::routine;
-use crate::device::{self, Side};
-use crate::error::{Error, Result};
-use crate::libomp::Dependence;
+use crate::memory::{defer, side};
+use crate::routine::routine;
+use ferry_process::libomp::Dependence;
+use ferry_runtime::Side;
+use ferry_terms::error::{Error, Result};
 
 /// One of the two arrays.
 struct Array {
@@ -78,7 +78,9 @@ impl RectCopy {
                 start.map(|start| (start, pitches(side)[1], pitches(side)[0] / pitches(side)[1]))
             });
             // SAFETY: the caller's contract; `Array::new` has ruled out overflow.
-            return unsafe { device::copy_rect([to?, from?], Rect { row_bytes, rows, slices }) };
+            return unsafe {
+                ferry_runtime::copy_rect([to?, from?], Rect { row_bytes, rows, slices })
+            };
         }
         (0..self.volume[dimension]).try_for_each(|index| {
             let offsets = [0, 1].map(|side| offsets[side] + index * pitches(side)[0]);
@@ -110,7 +112,7 @@ macro_rules! rect_routine {
                 return c_int::MAX;
             }
             // SAFETY: the specification's contract.
-            routine(stringify!($name), super::FAILURE, || unsafe {
+            routine(stringify!($name), crate::routine::FAILURE, || unsafe {
                 let count = usize::try_from(dimensions).ok().filter(|&count| count > 0);
                 let count = count.ok_or_else(|| Error::new("there must be at least one dimension"))?;
                 let list = |list, pad| read_list(list, count, element, pad);
@@ -124,7 +126,7 @@ macro_rules! rect_routine {
                 ];
                 let copy = RectCopy { arrays, volume };
                 $finish($(stringify!($name), ($count, $objects),)? move || copy.run(0, [0; 2]))?;
-                Ok(super::SUCCESS)
+                Ok(crate::routine::SUCCESS)
             })
         }
     };

@@ -4,9 +4,10 @@ use std::ffi::{CStr, c_char};
 
 use ferry_image::{SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, table_entries};
 
-use crate::address::HostRange;
-use crate::entries::{Entry, EntryKind, REGISTRY};
-use crate::{observe, runtime};
+use ferry_runtime::{Entry, EntryKind, Registration};
+use ferry_terms::address::HostRange;
+
+use crate::the_runtime::runtime;
 
 #[repr(C)]
 struct Descriptor {
@@ -37,10 +38,7 @@ unsafe fn between(start: *const u8, end: *const u8) -> &'static [u8] {
 /// `table` holds a compiler's entries.
 unsafe fn read_entries(table: &[u8]) -> Vec<Entry> {
     let read = |entry| match entry {
-        TableEntry::Requires(clauses) => {
-            __tgt_register_requires(clauses);
-            None
-        }
+        TableEntry::Requires(_) => None,
         TableEntry::Symbol { address, name, kind } => {
             let address = address as usize;
             let kind = match kind {
@@ -61,34 +59,31 @@ unsafe fn read_entries(table: &[u8]) -> Vec<Entry> {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn __tgt_register_lib(descriptor: &Descriptor) {
-    runtime::prepare();
     let indices = 0..descriptor.image_count.max(0) as usize;
+    // Ferry's devices meet the other requirements, or the compiler refuses them.
+    let is_unified =
+        |it| matches!(it, TableEntry::Requires(bits) if bits & UNIFIED_SHARED_MEMORY != 0);
     // SAFETY: the linker made the descriptor, and the library unregisters before it goes.
-    let (images, entries) = unsafe {
+    unsafe {
         let images = indices.map(|index| &*descriptor.images.add(index));
-        let images = images.map(|image| between(image.start, image.end)).collect();
-        (images, read_entries(between(descriptor.entries_start, descriptor.entries_end)))
-    };
-    REGISTRY.add(std::ptr::from_ref(descriptor) as usize, images, entries);
-    runtime::note_registered();
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __tgt_unregister_lib(descriptor: *const Descriptor) {
-    runtime::unregister(descriptor as usize);
-}
-
-/// Ferry's devices meet the other requirements, or the compiler refuses them.
-#[unsafe(no_mangle)]
-extern "C" fn __tgt_register_requires(flags: u64) {
-    if flags & UNIFIED_SHARED_MEMORY != 0 {
-        REGISTRY.require_unified_memory();
+        let table = between(descriptor.entries_start, descriptor.entries_end);
+        runtime().register(Registration {
+            descriptor: std::ptr::from_ref(descriptor) as usize,
+            images: images.map(|image| between(image.start, image.end)).collect(),
+            entries: read_entries(table),
+            unified_memory: table_entries(table).any(is_unified),
+        });
     }
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn __tgt_unregister_lib(descriptor: *const Descriptor) {
+    runtime().unregister(descriptor as usize);
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn __tgt_rtl_init() {
-    runtime::prepare();
+    runtime();
 }
 
 /// The devices last as long as the process, so that a later destructor can still use them.
@@ -97,9 +92,9 @@ extern "C" fn __tgt_rtl_deinit() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_init_all_rtls() {
-    for slot in (0..).map_while(runtime::slot) {
+    for slot in runtime().slots() {
         if let Err(error) = slot.start() {
-            observe::stop(&error);
+            runtime().program.stop(&error);
         }
     }
 }

@@ -7,11 +7,10 @@
 
 use std::sync::Once;
 
-use super::items::{Component, Items, MapType};
-use crate::address::HostRange;
-use crate::error::{Error, Result};
-use crate::mapping::{Dimension, Strided};
-use crate::observe;
+use crate::component::{Component, Items, MapType};
+use ferry_mapping::{Dimension, Strided};
+use ferry_terms::address::HostRange;
+use ferry_terms::error::{Error, Result};
 
 const MOST_DIMENSIONS: usize = 16;
 
@@ -80,11 +79,11 @@ fn first_offset(axes: &[Axis], element: usize, expression: Option<&str>) -> Opti
     if lost.iter().any(|subscript| subscript != &["0"]) {
         static WARNED: Once = Once::new();
         WARNED.call_once(|| {
-            observe::warn(format_args!(
+            log::warn!(
                 "the compiler does not pass the leading subscripts of {}\n  Unless they select a \
                  pointer, the wrong elements move. Write [i:1] for [i].",
                 expression.unwrap_or_default()
-            ));
+            );
         });
     }
     let (inner, outer) = axes.split_last()?;

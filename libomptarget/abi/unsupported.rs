@@ -1,15 +1,15 @@
 //! Functions of LLVM's library that Ferry lacks. They exist so that a program which never calls
 //! them still loads, and one that does is told why it stops.
 
-use crate::error::Error;
-use crate::observe;
+use crate::the_runtime::runtime;
+use ferry_terms::error::Error;
 
 macro_rules! refuse {
     ($($feature:literal: $($name:ident),+;)*) => {$($(
         #[unsafe(no_mangle)]
         extern "C" fn $name() -> ! {
             let error = Error::new(concat!("Ferry does not support ", $feature));
-            observe::stop(&error.at(stringify!($name)).note("Run this program on LLVM's libomptarget."))
+            runtime().program.stop(&error.at(stringify!($name)).note("Run this program on LLVM's libomptarget."))
         }
     )+)*};
 }

@@ -6,10 +6,13 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use super::table::Block;
-use crate::address::HostRange;
+use crate::block::Block;
+use ferry_terms::address::HostRange;
 
 const HINTS: usize = 256;
+
+/// So many vacant ones are kept for the next blocks.
+const FEW_SLOTS: usize = 4096;
 
 /// They are disjoint.
 pub struct Blocks {
@@ -99,6 +102,21 @@ impl Blocks {
     pub fn remove(&mut self, start: usize) -> Option<Block> {
         let slot = self.by_start.remove(&start)?;
         self.vacant.push(slot);
-        self.slots[slot as usize].take()
+        let block = self.slots[slot as usize].take();
+        if self.vacant.len() > FEW_SLOTS && self.vacant.len() > 3 * self.by_start.len() {
+            self.compact();
+        }
+        block
+    }
+
+    /// A hint is checked before it is used, so none has to change.
+    #[cold]
+    fn compact(&mut self) {
+        let mut old = std::mem::take(&mut self.slots);
+        self.vacant = Vec::new();
+        for slot in self.by_start.values_mut() {
+            self.slots.push(old[*slot as usize].take());
+            *slot = self.slots.len() as u32 - 1;
+        }
     }
 }

@@ -2,10 +2,9 @@
 
 use ferry_plugin_api::DeviceAddress;
 
-use super::clauses::{Lookup, MapItem};
-use super::table::{Block, Storage};
-use crate::address::HostRange;
-use crate::source::{PastSite, Text};
+use crate::clauses::{Lookup, MapItem};
+use ferry_terms::address::HostRange;
+use ferry_terms::source::{PastSite, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lifetime {
@@ -40,19 +39,6 @@ pub enum Change {
     /// A pointer or an item that the construct could do nothing with, since it is not present.
     Absent(HostRange, Text),
     Removed(BlockView),
-}
-
-impl Block {
-    pub fn view(&self) -> BlockView {
-        let Self { range, base, device, counts, origin, .. } = *self;
-        let lifetime = match self.storage {
-            Storage::Mapped(_) => Lifetime::Counted,
-            Storage::Associated => Lifetime::Associated,
-            Storage::Global(_) => Lifetime::Global,
-            Storage::MissingGlobal(..) => Lifetime::Missing,
-        };
-        BlockView { range, base, device, lifetime, counts, origin }
-    }
 }
 
 impl BlockView {

@@ -1,7 +1,7 @@
 //! A construct's data clauses, free of the compiler's encoding.
 
-use crate::address::HostRange;
-use crate::source::Text;
+use ferry_terms::address::HostRange;
+use ferry_terms::source::Text;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -109,14 +109,20 @@ pub struct Clauses {
     pub arguments: Vec<Argument>,
 }
 
+/// Keeps a list's memory for the next construct, unless a huge one has left it large.
+#[inline]
+pub(crate) fn empty<T>(list: &mut Vec<T>) {
+    const MOST_KEPT: usize = 1024;
+    if list.capacity() > MOST_KEPT { *list = Vec::new() } else { list.clear() }
+}
+
 impl Clauses {
-    /// Keeps the lists' memory for the next construct.
     pub fn clear(&mut self) {
-        self.items.clear();
-        self.attaches.clear();
-        self.lookups.clear();
-        self.privates.clear();
-        self.strided.clear();
-        self.arguments.clear();
+        empty(&mut self.items);
+        empty(&mut self.attaches);
+        empty(&mut self.lookups);
+        empty(&mut self.privates);
+        empty(&mut self.strided);
+        empty(&mut self.arguments);
     }
 }

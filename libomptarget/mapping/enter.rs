@@ -1,41 +1,47 @@
 //! Entering a data environment: `target`, `target data` and `target enter data`.
 
-use super::blocks::Search;
-use super::changes::Change;
-use super::clauses::{Attach, Clauses, Lookup, MapItem, Modifiers, Private};
-use super::errors;
-use super::layout::{self, Allocator, Request};
-use super::plan::{Plan, Reference, Source};
-use super::table::{Attachments, Block, Planned, Storage, Table, Window};
-use crate::address::HostRange;
-use crate::source::{PastSite, Text};
+use crate::attachments::{Attachments, Window};
+use crate::block::{Block, Planned, Storage};
+use crate::blocks::Search;
+use crate::changes::Change;
+use crate::clauses::{Attach, Clauses, Lookup, MapItem, Modifiers, Private};
+use crate::errors;
+use crate::layout::Request;
+use crate::plan::{Plan, Source};
+use crate::table::Table;
+use ferry_terms::address::HostRange;
+use ferry_terms::source::{PastSite, Text};
 
 /// Linux maps nothing below this, so such an address is a member of a null pointer.
 const NULL_PAGE_END: usize = 4096;
 
 impl Table {
-    pub fn enter(
-        &mut self,
-        clauses: &Clauses,
-        allocator: &dyn Allocator,
-        plan: &mut Plan,
-    ) -> Planned {
-        plan.requests.clear();
+    /// Checks the construct, and finds what memory it needs. Says whether the plan has that.
+    pub(crate) fn survey(&self, clauses: &Clauses, plan: &mut Plan) -> Planned<bool> {
+        if plan.surveyed_in == Some(self.pass) {
+            return Ok(true);
+        }
+        plan.wanted.clear();
         for item in &clauses.items {
             if self.needs_block(item, clauses.unified_memory)? {
-                plan.requests.push(Request::new(item.range, item.base, item.name));
+                plan.wanted.push(Request::new(item.range, item.base, item.name));
             }
         }
         self.check_pointers(clauses)?;
 
-        merge_overlapping(&mut plan.requests);
-        let block_count = plan.requests.len();
+        merge_overlapping(&mut plan.wanted);
         let private = |private: &Private| Request::new(private.range, private.base, private.name);
-        plan.requests.extend(clauses.privates.iter().map(private));
-        layout::place(&mut plan.requests, allocator)?;
+        plan.wanted.extend(clauses.privates.iter().map(private));
+        plan.surveyed_in = Some(self.pass);
+        let shape = |request: &Request| (request.range, request.base);
+        Ok(plan.wanted.iter().map(shape).eq(plan.requests.iter().map(shape)))
+    }
 
-        // From here on, nothing fails.
+    /// Call it when [`Table::survey`] has said yes.
+    pub(crate) fn enter(&mut self, clauses: &Clauses, plan: &mut Plan) {
         self.pass += 1;
+        plan.entered_in = self.pass;
+        let block_count = plan.requests.len() - clauses.privates.len();
         let mut requests = std::mem::take(&mut plan.requests);
         for request in requests.drain(..block_count) {
             self.create(request, clauses.construct, plan);
@@ -56,13 +62,16 @@ impl Table {
         plan.requests = requests;
         for &lookup in &clauses.lookups {
             let block = self.find(lookup);
+            if !matches!(block.map(|it| &it.storage), Some(Storage::Mapped(_) | Storage::Global(_)))
+            {
+                plan.strangers.push(plan.addresses.len());
+            }
             plan.addresses.push(translate(lookup, block));
             plan.record(|| match block {
                 Some(block) => Change::Found(lookup, block.view()),
                 None => Change::Absent(lookup.range, lookup.name),
             });
         }
-        Ok(())
     }
 
     fn needs_block(&self, item: &MapItem, unified_memory: bool) -> Planned<bool> {
@@ -99,14 +108,14 @@ impl Table {
         let mut block = Block::new(request.range, device, Storage::Mapped(memory));
         block.base = request.base;
         block.created_in = self.pass;
-        block.origin = PastSite::new(request.name, construct);
-        block.claim(plan);
+        block.origin = PastSite::new(request.name, construct, &mut self.names);
+        block.claim(self.pass, plan);
         plan.record(|| Change::Created(block.view()));
         self.blocks.insert(block);
     }
 
     fn reference(&mut self, item: &MapItem, plan: &mut Plan) {
-        let mut reference = Reference::None;
+        let mut is_referenced = false;
         let mut search = Search::new(item.range);
         while let Some(block) = self.blocks.next_mut(&mut search) {
             let is_new = block.created_in == self.pass;
@@ -119,11 +128,9 @@ impl Table {
             if item.has(Modifiers::TO) && (is_new || item.has(Modifiers::ALWAYS)) {
                 self.attachments.upload(block.window(plan), item.range, is_new, item.name, plan);
             }
-            if reference != Reference::ToOldBlock {
-                reference = if is_new { Reference::ToNewBlock } else { Reference::ToOldBlock };
-            }
+            is_referenced = true;
         }
-        plan.references.push(reference);
+        plan.references.push(is_referenced);
     }
 
     fn attach(&mut self, attach: &Attach, plan: &mut Plan) {
@@ -145,10 +152,10 @@ impl Table {
             }
         };
         if changed && let Some(holder) = self.blocks.next_mut(&mut Search::new(pointer)) {
-            holder.claim(plan);
+            holder.claim(self.pass, plan);
             let window = holder.window(plan);
             let source = Source::Pointer(value);
-            plan.uploads.push(window.transfer(source, pointer, holder_is_new, Text::default()));
+            plan.uploads.push(window.upload(source, pointer, holder_is_new, Text::default()));
             let rest = HostRange { start: pointer.end, end: pointer.end + attach.trailing_bytes };
             if !rest.is_empty() {
                 self.attachments.upload(window, rest, holder_is_new, Text::default(), plan);
@@ -159,7 +166,7 @@ impl Table {
     /// A lambda is private to the kernel, but what it captured by reference is mapped.
     fn privatise(&self, private: &Private, request: Request, attaches: &[Attach], plan: &mut Plan) {
         let (memory, device) = request.placed.expect("every request has been placed");
-        let window = Window { range: private.range, device, allocation: memory.address() };
+        let window = Window { range: private.range, device, extent: memory.extent() };
         plan.in_use.push(memory);
         plan.private_addresses.push((device + private.base.wrapping_sub(private.range.start)).0);
         if private.initialised {
@@ -168,7 +175,13 @@ impl Table {
             let captures = attaches.iter().filter(is_inside);
             let captures =
                 captures.map(|it| (it.pointer, translate(it.pointee, self.find(it.pointee))));
+            let first = plan.uploads.len();
             Attachments(captures.collect()).upload(window, private.range, true, private.name, plan);
+            for upload in &mut plan.uploads[first..] {
+                if let Source::Host(address) = upload.host {
+                    upload.host = Source::Private(address);
+                }
+            }
         }
     }
 }

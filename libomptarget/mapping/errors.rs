@@ -1,8 +1,8 @@
 //! How a broken data rule is put to the user.
 
-use super::clauses::{MapItem, Modifiers};
-use super::table::Block;
-use crate::error::Error;
+use crate::block::Block;
+use crate::clauses::{MapItem, Modifiers};
+use ferry_terms::error::Error;
 
 impl MapItem {
     /// As in a `map` clause.

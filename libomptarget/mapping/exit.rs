@@ -1,40 +1,47 @@
 //! Leaving a data environment: the end of `target` or `target data`, and `target exit data`.
 
-use super::blocks::Search;
-use super::changes::Change;
-use super::clauses::{Clauses, MapItem, Modifiers};
-use super::errors;
-use super::plan::{Plan, Reference};
-use super::table::{Block, Planned, Table};
+use crate::block::{Block, Planned};
+use crate::blocks::Search;
+use crate::changes::Change;
+use crate::clauses::{Clauses, MapItem, Modifiers};
+use crate::errors;
+use crate::plan::Plan;
+use crate::table::Table;
 
 /// Which of a construct's items are left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leaving {
     /// All, in a call of its own.
     Data,
-    /// Those in blocks that the plan created and still claims. No other construct can have used
-    /// them, so this can be planned while the kernel runs.
-    OwnBlocks,
-    /// Those that the plan entered and has not left yet.
-    Rest,
+    /// Those that the plan entered.
+    Region,
 }
 
 impl Table {
     pub fn exit(&mut self, clauses: &Clauses, leaving: Leaving, plan: &mut Plan) -> Planned {
-        let mut references = std::mem::take(&mut plan.references);
-        let is_left = |index: usize| match leaving {
-            Leaving::Data => true,
-            Leaving::OwnBlocks => references[index] == Reference::ToNewBlock,
-            Leaving::Rest => references[index] != Reference::None,
-        };
-        let items = clauses.items.iter().enumerate().filter(|&(index, _)| is_left(index));
+        let references = std::mem::take(&mut plan.references);
+        let is_left = |&(index, _): &(usize, _)| leaving == Leaving::Data || references[index];
+        let items = clauses.items.iter().enumerate().filter(is_left);
         let planned = self.exit_items(items.map(|(_, item)| item), clauses, leaving, plan);
-        if leaving == Leaving::OwnBlocks {
-            let left = references.iter_mut().filter(|held| **held == Reference::ToNewBlock);
-            left.for_each(|held| *held = Reference::None);
-        }
         plan.references = references;
         planned
+    }
+
+    /// Plans the downloads that will end a region which has just been entered, if it stays
+    /// [undisturbed](Table::is_undisturbed).
+    pub fn foresee_exit(&self, clauses: &Clauses, plan: &mut Plan) {
+        for item in clauses.items.iter().filter(|item| item.has(Modifiers::FROM)) {
+            for block in self.blocks.overlapping(item.range) {
+                if block.created_in == plan.entered_in || item.has(Modifiers::ALWAYS) {
+                    self.attachments.download(block.window(plan), item.range, item.name, plan);
+                }
+            }
+        }
+    }
+
+    /// Whether no other construct has used the table since the plan's was entered.
+    pub fn is_undisturbed(&self, plan: &Plan) -> bool {
+        self.pass == plan.entered_in
     }
 
     fn exit_items<'a>(
@@ -44,12 +51,10 @@ impl Table {
         leaving: Leaving,
         plan: &mut Plan,
     ) -> Planned {
-        if leaving != Leaving::OwnBlocks {
-            for item in items.clone() {
-                self.blocks.overlapping(item.range).try_for_each(Block::check_usable)?;
-                if leaving == Leaving::Data {
-                    self.check_present(item, clauses)?;
-                }
+        for item in items.clone() {
+            self.blocks.overlapping(item.range).try_for_each(Block::check_usable)?;
+            if leaving == Leaving::Data {
+                self.check_present(item, clauses)?;
             }
         }
 
@@ -75,7 +80,7 @@ impl Table {
                 let is_last = block.is_unreferenced();
                 if is_last {
                     // Until its bytes are back, another thread must not map the host's stale ones.
-                    block.claim(plan);
+                    block.claim(self.pass, plan);
                 }
                 if item.has(Modifiers::FROM) && (is_last || item.has(Modifiers::ALWAYS)) {
                     self.attachments.download(block.window(plan), item.range, item.name, plan);
@@ -85,7 +90,7 @@ impl Table {
         Ok(())
     }
 
-    pub(super) fn check_present(&self, item: &MapItem, clauses: &Clauses) -> Planned {
+    pub(crate) fn check_present(&self, item: &MapItem, clauses: &Clauses) -> Planned {
         let must_be_mapped = item.has(Modifiers::PRESENT) && !clauses.unified_memory;
         if must_be_mapped && self.blocks.holding(item.range).is_none() {
             return Err(errors::absent(item).into());

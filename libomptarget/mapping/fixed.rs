@@ -2,10 +2,11 @@
 
 use ferry_plugin_api::DeviceAddress;
 
-use super::changes::Change;
-use super::table::{Block, Planned, Storage, Table};
-use crate::address::HostRange;
-use crate::error::{Error, Result};
+use crate::block::{Block, Planned, Storage};
+use crate::changes::Change;
+use crate::table::Table;
+use ferry_terms::address::HostRange;
+use ferry_terms::error::{Error, Result};
 
 /// Where a `declare target` variable is on the device, or why it is not there.
 pub type GlobalState = Result<DeviceAddress>;
@@ -40,12 +41,14 @@ impl Table {
     }
 
     fn add(&mut self, block: Block) -> Change {
+        self.pass += 1;
         let view = block.view();
         self.blocks.insert(block);
         Change::Created(view)
     }
 
     fn take(&mut self, start: usize) -> Option<Change> {
+        self.pass += 1;
         self.remove(start).map(|block| Change::Removed(block.view()))
     }
 

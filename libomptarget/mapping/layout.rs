@@ -2,40 +2,27 @@
 //!
 //! Small ones share an allocation, so that one copy can carry them all.
 
-use std::sync::Arc;
-
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress};
 
-use crate::address::{HostRange, size};
-use crate::error::{Context, Result};
-use crate::source::Text;
+use crate::memory::{Allocator, Memory};
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Context, Result};
+use ferry_terms::source::Text;
 
 /// A larger block has an allocation of its own.
-const SMALL_BYTES: usize = 32 << 10;
+pub const SMALL_BYTES: usize = 32 << 10;
 
-/// A shared allocation lives as long as any of its blocks, so this bounds the waste.
 const SHARED_BYTES: usize = 256 << 10;
 
 /// No scalar or vector type that `malloc` serves needs more.
 const BASIC_ALIGNMENT: usize = 16;
 
-/// An allocation, which is freed when it is dropped.
-pub trait DeviceMemory: Send + Sync {
-    fn address(&self) -> DeviceAddress;
-}
-
-pub type Memory = Arc<dyn DeviceMemory>;
-
-pub trait Allocator {
-    /// `original` is the host data that the memory will mirror, if it holds only one block.
-    fn allocate(
-        &self,
-        bytes: usize,
-        original: Option<HostRange>,
-    ) -> ferry_plugin_api::Result<Memory>;
-
-    /// Whether blocks may share an allocation.
-    fn packs(&self) -> bool;
+/// Whether a construct's small blocks share an allocation, which lives as long as any of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// For a `target` region, whose blocks all go when it ends.
+    Together,
+    Apart,
 }
 
 pub struct Request {
@@ -73,11 +60,20 @@ impl Request {
     }
 }
 
-pub fn place(requests: &mut [Request], allocator: &dyn Allocator) -> Result<()> {
-    let is_small = |request: &Request| allocator.packs() && request.range.len() <= SMALL_BYTES;
+/// # Safety
+/// Each request's range stays allocated for as long as its memory does.
+pub unsafe fn place(
+    requests: &mut [Request],
+    allocator: &dyn Allocator,
+    sharing: Sharing,
+) -> Result<()> {
+    let packs = sharing == Sharing::Together && allocator.packs();
+    let is_small = |request: &Request| packs && request.range.len() <= SMALL_BYTES;
     for request in requests.iter_mut().filter(|request| !is_small(request)) {
         let bytes = request.end_from(0);
-        let memory = allocator.allocate(bytes, Some(request.range));
+        let original = Some(request.range).filter(|range| range.len() > SMALL_BYTES);
+        // SAFETY: the caller's contract.
+        let memory = unsafe { allocator.allocate(bytes, original) };
         let memory = memory.context(|| request.refusal(bytes))?;
         let address = memory.address() + request.offset_from(0);
         request.placed = Some((memory, address));
@@ -93,7 +89,9 @@ pub fn place(requests: &mut [Request], allocator: &dyn Allocator) -> Result<()> 
             }
             (bytes, end) = (grown, end + 1);
         }
-        let memory = allocator.allocate(bytes, None).context(|| rest[first].refusal(bytes))?;
+        // SAFETY: it names no host memory.
+        let memory =
+            unsafe { allocator.allocate(bytes, None) }.context(|| rest[first].refusal(bytes))?;
         let (group, later) = rest.split_at_mut(end);
         let mut free = 0;
         for request in group.iter_mut().filter(|request| is_small(request)) {

@@ -1,7 +1,7 @@
 //! Drives the table and a plain model of the specification with the same random constructs.
 //!
 //! The model keeps a list of ranges, searches it from end to end, and copies byte by byte. The
-//! table's plans are carried out on real memory, as `exec` would, so the two must agree on what is
+//! table's plans are carried out on real memory, as the engine would, so the two must agree on what is
 //! present, on each count, and on every byte of either side.
 
 use std::collections::BTreeMap;
@@ -12,10 +12,9 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use fastrand::Rng;
 use ferry_plugin_api::DeviceAddress;
 
-use super::table::{Obstacle, Table};
 use super::*;
-use crate::address::{HostRange, POINTER_BYTES};
-use crate::source::Text;
+use ferry_terms::address::{HostRange, POINTER_BYTES};
+use ferry_terms::source::Text;
 
 const HOST_BYTES: usize = 192;
 
@@ -154,13 +153,17 @@ struct Heap {
 struct HeapMemory(Box<[AtomicU8]>);
 
 impl DeviceMemory for HeapMemory {
-    fn address(&self) -> DeviceAddress {
-        DeviceAddress(self.0.as_ptr() as u64)
+    fn extent(&self) -> Extent {
+        Extent::whole(DeviceAddress(self.0.as_ptr() as u64), self.0.len())
     }
 }
 
 impl Allocator for Heap {
-    fn allocate(&self, bytes: usize, _: Option<HostRange>) -> ferry_plugin_api::Result<Memory> {
+    unsafe fn allocate(
+        &self,
+        bytes: usize,
+        _: Option<HostRange>,
+    ) -> ferry_plugin_api::Result<Memory> {
         Ok(Arc::new(HeapMemory((0..bytes).map(|_| AtomicU8::new(0xee)).collect())))
     }
 
@@ -178,9 +181,10 @@ fn byte<'a>(address: usize) -> &'a AtomicU8 {
 struct Trial {
     random: Rng,
     model: Model,
-    table: Table,
+    table: SharedTable,
     heap: Heap,
     host: Box<[AtomicU8]>,
+    passages: usize,
 }
 
 impl Trial {
@@ -188,7 +192,8 @@ impl Trial {
         Self {
             random: Rng::with_seed(seed),
             model: Model { host: vec![Some(0); HOST_BYTES], ..Model::default() },
-            table: Table::default(),
+            table: SharedTable::default(),
+            passages: 0,
             heap: Heap { packs: seed.is_multiple_of(2) },
             host: (0..HOST_BYTES).map(|_| AtomicU8::new(0)).collect(),
         }
@@ -199,9 +204,17 @@ impl Trial {
     }
 
     fn on_device(&self, offset: usize) -> Option<usize> {
-        let found =
-            self.table.device_address(self.address(offset)).ok().expect("nothing is claimed");
+        let found = self
+            .table
+            .lock()
+            .device_address(self.address(offset))
+            .ok()
+            .expect("nothing is claimed");
         found.map(|address| address.0 as usize)
+    }
+
+    fn on_claimed(&self, host: usize) -> u64 {
+        self.table.lock().blocks.holding(HostRange::at(host)).unwrap().translate(host).0
     }
 
     fn random_item(&mut self, construct: Construct) -> Item {
@@ -249,9 +262,7 @@ impl Trial {
                 }
                 Some(entry) => {
                     entry.bytes[offset - entry.range.start] = Some(value);
-                    let block = self.table.blocks.overlapping(HostRange::at(self.address(offset)));
-                    let address = block.last().unwrap().translate(self.address(offset));
-                    byte(address.0 as usize).store(value, Relaxed);
+                    byte(self.on_claimed(self.address(offset)) as usize).store(value, Relaxed);
                 }
                 None => {}
             }
@@ -290,12 +301,28 @@ impl Trial {
         });
 
         let mut plan = Plan::default();
+        let passage =
+            self.random.choice([None, Some(Passage::Plain), Some(Passage::Task)]).unwrap();
+        // SAFETY: the host's memory outlives the table.
+        let pass = |it| unsafe { self.table.pass_through(&clauses, &self.heap, it, &mut plan) };
+        let has_passed = passage.filter(|_| construct == Target).and_then(pass).is_some();
+        if has_passed {
+            assert!(!plan.has_claims() && self.model.allows(construct, &items));
+            assert!(passage == Some(Passage::Task) || plan.downloads.is_empty());
+            self.carry_out(&mut plan);
+            self.model.enter(&items);
+            self.model.exit(&items);
+            self.passages += 1;
+            return;
+        }
         let planned = match construct {
-            Enter | Target => self.table.enter(&clauses, &self.heap, &mut plan),
-            Exit => self.table.exit(&clauses, Leaving::Data, &mut plan),
-            Update => self.table.update(&clauses, &mut plan),
+            // SAFETY: as above.
+            Enter | Target => unsafe {
+                self.table.enter(&clauses, &self.heap, Sharing::Together, &mut plan).map(drop)
+            },
+            Exit => self.table.plan(|table| table.exit(&clauses, Leaving::Data, &mut plan)),
+            Update => self.table.plan(|table| table.update(&clauses, &mut plan)),
         };
-        assert!(!matches!(planned, Err(Obstacle::Busy)));
         assert_eq!(
             planned.is_ok(),
             self.model.allows(construct, &items),
@@ -314,20 +341,18 @@ impl Trial {
                 if self.model.entry_at(pointer).is_some()
                     && (always || is_fresh(pointer) || is_fresh(pointee))
                 {
-                    let block = self.table.blocks.overlapping(HostRange::at(base)).last().unwrap();
-                    self.model.attach(pointer, block.translate(base).0);
+                    self.model.attach(pointer, self.on_claimed(base));
                 }
             }
         }
         if construct == Target {
             self.write_somewhere(true);
-            // The runtime leaves a kernel's own blocks early if it is alone on the device.
-            if self.random.bool() {
-                assert!(self.table.exit(&clauses, Leaving::OwnBlocks, &mut plan).is_ok());
-                self.carry_out(&mut plan);
-            }
+            self.table.lock().foresee_exit(&clauses, &mut plan);
+            let shape = |it: Transfer<usize>| (it.host, it.device, it.bytes);
+            let foreseen = Vec::from_iter(plan.downloads.drain(..).map(shape));
             self.table.settle(&mut plan);
-            assert!(self.table.exit(&clauses, Leaving::Rest, &mut plan).is_ok());
+            assert!(self.table.leave(&clauses, &mut plan).unwrap());
+            assert!(plan.downloads.iter().copied().map(shape).eq(foreseen));
             self.carry_out(&mut plan);
             self.model.exit(&items);
         }
@@ -335,7 +360,7 @@ impl Trial {
     }
 
     fn compare(&self) {
-        assert_eq!(self.table.blocks.iter().count(), self.model.entries.len());
+        assert_eq!(self.table.lock().blocks.iter().count(), self.model.entries.len());
         let agrees =
             |expected: Option<u8>, at| expected.is_none_or(|it| it == byte(at).load(Relaxed));
         for offset in 0..HOST_BYTES {
@@ -347,7 +372,8 @@ impl Trial {
                     agrees(entry.bytes[offset - entry.range.start], address),
                     "device byte {offset}"
                 );
-                let block = self.table.blocks.holding(HostRange::at(self.address(offset)));
+                let table = self.table.lock();
+                let block = table.blocks.holding(HostRange::at(self.address(offset)));
                 assert_eq!(block.unwrap().counts, entry.counts);
             }
         }
@@ -356,7 +382,7 @@ impl Trial {
 
 #[test]
 fn the_table_agrees_with_the_model() {
-    let mut attachments = 0;
+    let (mut attachments, mut passages) = (0, 0);
     for seed in 0..120 {
         println!("seed {seed}");
         let mut trial = Trial::new(seed);
@@ -366,6 +392,8 @@ fn the_table_agrees_with_the_model() {
             trial.compare();
             attachments += trial.model.attached.len();
         }
+        passages += trial.passages;
     }
     assert!(attachments > 1000, "the trials hardly ever attach a pointer");
+    assert!(passages > 100, "hardly any region passes through");
 }

@@ -2,13 +2,17 @@
 
 use ferry_plugin_api::DeviceAddress;
 
-use super::changes::Change;
-use super::layout::{Memory, Request};
-use crate::source::Text;
+use crate::changes::Change;
+use crate::clauses::empty;
+use crate::layout::Request;
+use crate::memory::Memory;
+use ferry_terms::source::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Host(usize),
+    /// The same, for a `firstprivate` item: its bytes are those from when its construct is met.
+    Private(usize),
     /// The device's value for an attached pointer.
     Pointer(u64),
 }
@@ -17,10 +21,16 @@ impl Source {
     /// Valid for as long as `self` stays where it is.
     pub fn start(&self) -> *const u8 {
         match self {
-            Self::Host(address) => *address as *const u8,
+            Self::Host(address) | Self::Private(address) => *address as *const u8,
             Self::Pointer(value) => std::ptr::from_ref(value).cast(),
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    ToDevice,
+    FromDevice,
 }
 
 /// A copy between `device` and the host. Those of one plan may run in any order.
@@ -31,20 +41,20 @@ pub struct Transfer<H> {
     pub bytes: usize,
     /// The start of the allocation that holds `device`. No copy may span two.
     pub allocation: DeviceAddress,
-    /// One copy may carry this transfer, the next, and the bytes between them.
-    pub may_bridge: bool,
+    /// How many of the bytes after it a copy may carry along, so as to join the next transfer.
+    pub slack: usize,
     pub name: Text,
 }
 
 impl<H> Transfer<H> {
     /// One that is no list item's.
     pub fn plain(host: H, device: DeviceAddress, bytes: usize) -> Self {
-        Self { host, device, bytes, allocation: device, may_bridge: false, name: Text::default() }
+        Self { host, device, bytes, allocation: device, slack: 0, name: Text::default() }
     }
 
     pub fn with_host<T>(&self, host: T) -> Transfer<T> {
-        let Self { device, bytes, allocation, may_bridge, name, .. } = *self;
-        Transfer { host, device, bytes, allocation, may_bridge, name }
+        let Self { device, bytes, allocation, slack, name, .. } = *self;
+        Transfer { host, device, bytes, allocation, slack, name }
     }
 }
 
@@ -59,41 +69,41 @@ pub struct RowsTransfer {
     pub name: Text,
 }
 
-/// What a list item of a `target` construct has to give up when the kernel ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reference {
-    None,
-    ToNewBlock,
-    ToOldBlock,
-}
-
 #[derive(Default)]
 pub struct Plan {
     pub uploads: Vec<Transfer<Source>>,
     pub downloads: Vec<Transfer<usize>>,
     pub row_uploads: Vec<RowsTransfer>,
     pub row_downloads: Vec<RowsTransfer>,
-    /// One for each of [`Clauses::lookups`](super::Clauses::lookups).
+    /// One for each of [`Clauses::lookups`](crate::Clauses::lookups).
     pub addresses: Vec<u64>,
-    /// One for each of [`Clauses::privates`](super::Clauses::privates).
+    /// One for each of [`Clauses::privates`](crate::Clauses::privates).
     pub private_addresses: Vec<u64>,
     /// Planning adds to it if it is there.
     pub changes: Option<Vec<Change>>,
+    /// The lookups that led to no memory of the table's own, so that their address may be any.
+    pub strangers: Vec<usize>,
 
-    /// One for each item.
-    pub(super) references: Vec<Reference>,
+    /// For each item of a `target` construct, whether it has a count to give up when the kernel ends.
+    pub(crate) references: Vec<bool>,
+    /// The pass that entered it.
+    pub(crate) entered_in: u64,
     /// The starts of the blocks that this plan claims.
-    pub(super) claims: Vec<usize>,
+    pub(crate) claims: Vec<usize>,
     /// Kept until the plan is cleared, so that no queued work uses freed memory.
-    pub(super) in_use: Vec<Memory>,
-    pub(super) requests: Vec<Request>,
+    pub(crate) in_use: Vec<Memory>,
+    /// What the last survey found missing, and in which pass that was.
+    pub(crate) wanted: Vec<Request>,
+    pub(crate) surveyed_in: Option<u64>,
+    /// What has been allocated for it.
+    pub(crate) requests: Vec<Request>,
     /// The pass that created the oldest block that a transfer touches.
-    pub(super) oldest_touched: Option<u64>,
+    pub(crate) oldest_touched: Option<u64>,
 }
 
 impl Plan {
     #[inline]
-    pub(super) fn record(&mut self, change: impl FnOnce() -> Change) {
+    pub(crate) fn record(&mut self, change: impl FnOnce() -> Change) {
         if let Some(changes) = &mut self.changes {
             changes.push(change());
         }
@@ -112,27 +122,34 @@ impl Plan {
 
     /// Whether a `target` construct has entered blocks that it has yet to leave.
     pub fn has_references(&self) -> bool {
-        self.references.iter().any(|&reference| reference != Reference::None)
+        self.references.contains(&true)
+    }
+
+    /// What its transfers use, and what it has borrowed or unmapped.
+    pub fn memory(&self) -> &[Memory] {
+        &self.in_use
     }
 
     pub fn clear_transfers(&mut self) {
-        self.uploads.clear();
-        self.downloads.clear();
-        self.row_uploads.clear();
-        self.row_downloads.clear();
+        empty(&mut self.uploads);
+        empty(&mut self.downloads);
+        empty(&mut self.row_uploads);
+        empty(&mut self.row_downloads);
     }
 
     /// Frees what the construct unmapped, which may wait for the device: call it with no lock held.
-    /// Keeps the lists' memory for the next construct.
     pub fn clear(&mut self) {
         self.clear_transfers();
         self.changes = None;
+        self.surveyed_in = None;
+        empty(&mut self.wanted);
+        empty(&mut self.strangers);
         self.oldest_touched = None;
-        self.addresses.clear();
-        self.private_addresses.clear();
-        self.references.clear();
-        self.claims.clear();
-        self.in_use.clear();
-        self.requests.clear();
+        empty(&mut self.addresses);
+        empty(&mut self.private_addresses);
+        empty(&mut self.references);
+        empty(&mut self.claims);
+        empty(&mut self.in_use);
+        empty(&mut self.requests);
     }
 }

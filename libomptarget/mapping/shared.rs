@@ -1,43 +1,207 @@
-//! The table as threads share it.
+//! The table as threads share it. Nothing here allocates, frees or waits under its lock.
 
-#[cfg(not(test))]
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use std::ops::{Deref, DerefMut};
 
-#[cfg(test)]
-use super::interleavings::sync::{Condvar, Mutex, MutexGuard};
-use super::plan::Plan;
-use super::table::{Obstacle, Planned, Table};
-use crate::error::Result;
+use ferry_plugin_api::Fence;
+use ferry_terms::error::{Context, Result};
+use ferry_terms::sync::{Condvar, Mutex, MutexGuard};
+
+use crate::block::{Obstacle, Planned};
+use crate::clauses::Clauses;
+use crate::exit::Leaving;
+use crate::layout::{self, Request, Sharing};
+use crate::memory::Allocator;
+use crate::passage::Passage;
+use crate::plan::Plan;
+use crate::table::Table;
 
 #[derive(Default)]
 pub struct SharedTable {
-    table: Mutex<Table>,
+    state: Mutex<State>,
     settled: Condvar,
 }
 
+#[derive(Default)]
+struct State {
+    table: Table,
+    arrivals: Vec<Arrival>,
+}
+
+/// The claims of a region whose kernel is running. They end when its copies have landed.
+struct Arrival {
+    pass: u64,
+    fence: Fence,
+    claims: Vec<usize>,
+}
+
+impl State {
+    /// Gives the fence, to be dropped with no lock held.
+    fn land(&mut self, pass: u64, plan: &mut Plan) -> Option<Fence> {
+        let index = self.arrivals.iter().position(|arrival| arrival.pass == pass)?;
+        let Arrival { fence, claims, .. } = self.arrivals.swap_remove(index);
+        plan.claims = claims;
+        self.table.settle(plan);
+        Some(fence)
+    }
+}
+
+pub struct Locked<'a>(MutexGuard<'a, State>);
+
+impl Deref for Locked<'_> {
+    type Target = Table;
+
+    fn deref(&self) -> &Table {
+        &self.0.table
+    }
+}
+
+impl DerefMut for Locked<'_> {
+    fn deref_mut(&mut self) -> &mut Table {
+        &mut self.0.table
+    }
+}
+
 impl SharedTable {
+    pub fn lock(&self) -> Locked<'_> {
+        Locked(self.state.lock())
+    }
+
     /// Repeats `attempt` until no other construct's claim is in its way.
     #[inline]
-    pub fn plan<T>(&self, mut attempt: impl FnMut(&mut Table) -> Planned<T>) -> Result<T> {
-        let mut table = self.table.lock();
+    pub fn plan<T>(&self, attempt: impl FnMut(&mut Table) -> Planned<T>) -> Result<T> {
+        self.plan_and_hold(self.lock(), attempt).map(|(value, _)| value)
+    }
+
+    #[inline]
+    fn plan_and_hold<'a, T>(
+        &'a self,
+        mut table: Locked<'a>,
+        mut attempt: impl FnMut(&mut Table) -> Planned<T>,
+    ) -> Result<(T, Locked<'a>)> {
         loop {
             match attempt(&mut table) {
-                Ok(value) => return Ok(value),
+                Ok(value) => return Ok((value, table)),
                 Err(Obstacle::Failed(error)) => return Err(error),
-                Err(Obstacle::Busy) => self.settled.wait(&mut table),
+                Err(Obstacle::Busy(pass)) => table = self.wait_for(pass, table)?,
             }
         }
     }
 
-    /// Call it when the plan's copies have landed.
-    pub fn settle(&self, plan: &mut Plan) {
-        if plan.has_claims() {
-            self.table.lock().settle(plan);
-            self.settled.notify_all();
+    #[cold]
+    fn wait_for<'a>(&'a self, pass: u64, mut table: Locked<'a>) -> Result<Locked<'a>> {
+        let Some(arrival) = table.0.arrivals.iter().find(|arrival| arrival.pass == pass) else {
+            self.settled.wait(&mut table.0);
+            return Ok(table);
+        };
+        let fence = arrival.fence.clone();
+        drop(table);
+        fence.wait().context(|| "another construct's copy failed")?;
+        // The region still has its counts, so no block goes.
+        let landed = self.state.lock().land(pass, &mut Plan::default());
+        drop((landed, fence));
+        Ok(self.lock())
+    }
+
+    /// # Safety
+    /// The items' host memory stays allocated while they are mapped.
+    unsafe fn allocate(plan: &mut Plan, allocator: &dyn Allocator, sharing: Sharing) -> Result<()> {
+        plan.requests.clear();
+        plan.requests.extend(plan.wanted.iter().map(|it| Request::new(it.range, it.base, it.name)));
+        // SAFETY: the caller's contract.
+        unsafe { layout::place(&mut plan.requests, allocator, sharing) }
+    }
+
+    /// Gives the table as the construct has left it.
+    ///
+    /// # Safety
+    /// The items' host memory stays allocated while they are mapped.
+    #[inline]
+    pub unsafe fn enter(
+        &self,
+        clauses: &Clauses,
+        allocator: &dyn Allocator,
+        sharing: Sharing,
+        plan: &mut Plan,
+    ) -> Result<Locked<'_>> {
+        loop {
+            let (has_memory, mut table) =
+                self.plan_and_hold(self.lock(), |table| table.survey(clauses, plan))?;
+            if has_memory {
+                table.enter(clauses, plan);
+                return Ok(table);
+            }
+            drop(table);
+            // SAFETY: the caller's contract.
+            unsafe { Self::allocate(plan, allocator, sharing) }?;
         }
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, Table> {
-        self.table.lock()
+    /// Enters and leaves a region in one step, if it can without waiting. The plan then has the
+    /// memory that the region borrows. Otherwise nothing has changed.
+    ///
+    /// # Safety
+    /// The items' host memory stays allocated until this returns.
+    #[inline]
+    pub unsafe fn pass_through(
+        &self,
+        clauses: &Clauses,
+        allocator: &dyn Allocator,
+        passage: Passage,
+        plan: &mut Plan,
+    ) -> Option<Locked<'_>> {
+        loop {
+            let mut table = self.lock();
+            let has_memory = table.survey(clauses, plan).ok()?;
+            if !table.lets_pass(clauses, passage, plan) {
+                plan.surveyed_in = None;
+                return None;
+            }
+            if has_memory {
+                table.enter(clauses, plan);
+                table.expose();
+                if !clauses.items.is_empty() {
+                    table.lend(clauses, plan);
+                    table.settle(plan);
+                    let left = table.exit(clauses, Leaving::Region, plan);
+                    assert!(left.is_ok(), "the survey has found each block usable");
+                    table.settle(plan);
+                }
+                return Some(table);
+            }
+            drop(table);
+            // SAFETY: so little is never pinned, so the host's memory is not used.
+            if unsafe { Self::allocate(plan, allocator, Sharing::Together) }.is_err() {
+                plan.clear();
+                return None;
+            }
+        }
+    }
+
+    /// Leaves a fence in place of the plan's claims, so that nobody waits for its kernel.
+    pub fn settle_at(&self, fence: Fence, plan: &mut Plan) {
+        let claims = std::mem::take(&mut plan.claims);
+        self.state.lock().arrivals.push(Arrival { pass: plan.entered_in, fence, claims });
+        self.settled.notify_all();
+    }
+
+    /// Ends a region whose kernel has finished. Says whether it was [undisturbed](Table::is_undisturbed).
+    #[inline]
+    pub fn leave(&self, clauses: &Clauses, plan: &mut Plan) -> Result<bool> {
+        let mut table = self.lock();
+        let _fence = table.0.land(plan.entered_in, plan);
+        let attempt = |table: &mut Table| {
+            let is_undisturbed = table.is_undisturbed(plan);
+            table.exit(clauses, Leaving::Region, plan).map(|()| is_undisturbed)
+        };
+        self.plan_and_hold(table, attempt).map(|(is_undisturbed, _)| is_undisturbed)
+    }
+
+    /// Call it when the plan's copies have landed.
+    #[inline]
+    pub fn settle(&self, plan: &mut Plan) {
+        if plan.has_claims() {
+            self.lock().settle(plan);
+            self.settled.notify_all();
+        }
     }
 }

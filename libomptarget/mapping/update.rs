@@ -1,17 +1,19 @@
 //! `target update`. What is not present is left out, unless the item says `present`.
 
-use super::clauses::{Clauses, Dimension, MapItem, Modifiers, Strided};
-use super::plan::{Plan, RowsTransfer};
-use super::table::{Block, Planned, Table};
-use crate::address::HostRange;
+use crate::block::{Block, Planned};
+use crate::clauses::{Clauses, Dimension, MapItem, Modifiers, Strided};
+use crate::plan::{Plan, RowsTransfer};
+use crate::table::Table;
+use ferry_terms::address::HostRange;
 
 impl Table {
-    pub fn update(&self, clauses: &Clauses, plan: &mut Plan) -> Planned {
+    pub fn update(&mut self, clauses: &Clauses, plan: &mut Plan) -> Planned {
         for item in clauses.items.iter().chain(clauses.strided.iter().map(|strided| &strided.item))
         {
             self.blocks.overlapping(item.range).try_for_each(Block::check_usable)?;
             self.check_present(item, clauses)?;
         }
+        self.pass += 1;
         for item in &clauses.items {
             self.note_if_absent(item, plan);
             self.update_range(item, item.range, plan);

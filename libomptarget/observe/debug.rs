@@ -1,13 +1,14 @@
-//! `LIBOMPTARGET_DEBUG`, and where the `log` crate's records and Rust's panics go.
+//! `LIBOMPTARGET_DEBUG`, and where the `log` crate's records go.
 
+use std::borrow::Cow;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use env_filter::Filter;
 use log::{Level, LevelFilter, Metadata, Record};
 
-use super::{print, stop, warn};
-use crate::error::Error;
-use crate::settings;
+use ferry_process::report::{print, warn};
+use ferry_terms::settings;
 
 const MODULES: [&str; 11] = [
     "abi", "runtime", "device", "entries", "mapping", "exec", "jit", "cuda", "amdgpu", "sim",
@@ -15,7 +16,7 @@ const MODULES: [&str; 11] = [
 ];
 
 /// `1`, `2`, a level, or a list such as `exec=trace,cuda`.
-pub fn parse_debug_filter(text: &str) -> Result<Filter, String> {
+fn parse_debug_filter(text: &str) -> Result<Filter, String> {
     let level = |text: &str| match text {
         "0" | "no" | "false" => Some(LevelFilter::Off),
         "1" | "on" | "yes" | "true" => Some(LevelFilter::Debug),
@@ -44,34 +45,45 @@ pub fn parse_debug_filter(text: &str) -> Result<Filter, String> {
     Ok(filter.build())
 }
 
-/// Makes plugins' warnings ours, and a panic on any thread a failure like any other.
-pub fn route_logs_and_panics() {
-    let filter = settings::debug_filter();
-    let level = filter.as_ref().map_or(LevelFilter::Off, Filter::filter).max(LevelFilter::Warn);
-    if log::set_logger(Box::leak(Box::new(Logger { filter, start: Instant::now() }))).is_ok() {
-        log::set_max_level(level);
+/// Makes every layer's warnings ours. The variable is read apart from the other settings, since it
+/// covers what happens before the first device is asked for.
+pub fn route_logs() {
+    let logger = Box::leak(Box::new(Logger { filter: OnceLock::new(), start: Instant::now() }));
+    if log::set_logger(logger).is_ok() {
+        log::set_max_level(LevelFilter::Warn);
+        if let Some(filter) = settings::read("LIBOMPTARGET_DEBUG", parse_debug_filter) {
+            log::set_max_level(
+                logger.filter.get_or_init(|| filter).filter().max(LevelFilter::Warn),
+            );
+        }
     }
-    std::panic::set_hook(Box::new(|panic| {
-        let cause = panic.to_string().replace('\n', " ");
-        stop(&Error::new(format!("Ferry {cause}")).note("This is a bug in Ferry."))
-    }));
 }
 
 struct Logger {
-    filter: Option<Filter>,
+    filter: OnceLock<Filter>,
     start: Instant,
 }
 
-/// `ferry_runtime::exec::pool` is `exec::pool`, and `ferry_plugin_cuda::queue` is `cuda::queue`.
-fn module<'a>(metadata: &Metadata<'a>) -> &'a str {
-    let (target, prefixes) = (metadata.target(), ["ferry_runtime::", "ferry_plugin_", "ferry_"]);
-    prefixes.iter().find_map(|prefix| target.strip_prefix(prefix)).unwrap_or(target)
+/// One of [`MODULES`], and the path below it: `ferry_plugin_cuda::queue` is `cuda::queue`.
+fn module<'a>(metadata: &Metadata<'a>) -> Cow<'a, str> {
+    const STARTS: [(&str, &str); 5] = [
+        ("ferry_engine", "exec"),
+        ("ferry_runtime::device", "device"),
+        ("ferry_runtime::entries", "entries"),
+        ("ferry_plugin_", ""),
+        ("ferry_", ""),
+    ];
+    let target = metadata.target();
+    let renamed =
+        |(start, name): &(&str, &str)| Some(format!("{name}{}", target.strip_prefix(start)?));
+    STARTS.iter().find_map(renamed).map_or(target.into(), Cow::Owned)
 }
 
 impl log::Log for Logger {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        let short = Metadata::builder().level(metadata.level()).target(module(metadata)).build();
-        metadata.level() <= Level::Warn || self.filter.as_ref().is_some_and(|it| it.enabled(&short))
+        let module = module(metadata);
+        let short = Metadata::builder().level(metadata.level()).target(&module).build();
+        metadata.level() <= Level::Warn || self.filter.get().is_some_and(|it| it.enabled(&short))
     }
 
     fn log(&self, record: &Record<'_>) {

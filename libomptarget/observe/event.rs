@@ -2,14 +2,17 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use ferry_plugin_api::DeviceAddress;
 
-use crate::address::HostRange;
-use crate::device::{Device, Side};
-use crate::exec::{Geometry, Grid};
-use crate::mapping::{Change, Clauses, RowsTransfer};
+use ferry_terms::address::HostRange;
+use ferry_terms::source::Text;
+
+use crate::names::Names;
+use ferry_engine::{Engine, Geometry, Grid};
+use ferry_mapping::{Change, Clauses, Direction, RowsTransfer, SharedTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScopeKind {
@@ -22,10 +25,33 @@ pub enum ScopeKind {
     Routine(&'static str),
 }
 
+/// The device that events are about.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub device: &'a Engine,
+    pub table: &'a SharedTable,
+    pub host_number: usize,
+    pub unified_memory: bool,
+}
+
+/// One end of a routine's copy.
+#[derive(Clone, Copy)]
+pub struct Side {
+    /// `None` is the host.
+    pub device: Option<usize>,
+    pub address: usize,
+}
+
+/// Unique in the process, since an OMPT tool gets it, and never zero.
+pub fn next_id() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Relaxed) + 1
+}
+
 pub struct Scope<'a> {
-    /// Unique in the process, and never zero.
     pub id: u64,
-    pub device: &'a Device,
+    pub subject: Subject<'a>,
+    pub names: &'a Names,
     pub kind: ScopeKind,
     pub nowait: bool,
     /// `solver.c:88`, or the best that is known without debug information.
@@ -84,12 +110,6 @@ pub enum Operation {
     Launch(Submission),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Direction {
-    ToDevice,
-    FromDevice,
-}
-
 /// A copy of mapped data, as the program asked for it: before it is merged with others.
 pub struct Motion {
     pub direction: Direction,
@@ -115,7 +135,19 @@ pub struct Span {
     pub stream: Option<usize>,
 }
 
+impl<'a> std::ops::Deref for Scope<'a> {
+    type Target = Subject<'a>;
+
+    fn deref(&self) -> &Subject<'a> {
+        &self.subject
+    }
+}
+
 impl Scope<'_> {
+    pub fn variable(&self, name: Text) -> Option<Arc<str>> {
+        self.names.remembered(name.identity(), || name.expression())
+    }
+
     pub fn title(&self) -> &'static str {
         match self.kind {
             ScopeKind::Kernel(_) => "target",

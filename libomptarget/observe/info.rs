@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ferry_plugin_api::KernelResources;
 
-use super::{Direction, Event, Listeners, Operation, Scope, ScopeKind, Submission, print};
-use crate::device::{Device, Side};
-use crate::entries::REGISTRY;
-use crate::mapping::{Argument, BlockView, Change, Clauses, Lifetime, MapItem, Modifiers};
-use crate::source::Text;
+use crate::event::{Event, Operation, Scope, ScopeKind, Side, Subject, Submission};
+use ferry_mapping::{
+    Argument, BlockView, Change, Clauses, Direction, Lifetime, MapItem, Modifiers, SharedTable,
+};
+use ferry_process::report::print;
+use ferry_terms::source::Text;
 
 const ARGUMENTS: u32 = 0x01;
 const ALREADY_MAPPED: u32 = 0x02;
@@ -20,23 +21,33 @@ const LAUNCHES: u32 = 0x10;
 const TRANSFERS: u32 = 0x20;
 const NO_COUNTERPART: u32 = 0x40;
 
-static BITS: AtomicU32 = AtomicU32::new(0);
-
-pub(super) fn start(bits: u32) {
-    BITS.store(bits, Relaxed);
-    let has_lines = bits & !TABLE_ON_FAILURE != 0 || log::max_level() >= log::Level::Debug;
-    super::set_listening(Listeners::LINES, has_lines);
+#[derive(Default)]
+pub struct Lines {
+    bits: AtomicU32,
 }
 
-pub fn set_info_bits(bits: u32) {
-    super::start();
-    start(bits);
+impl Lines {
+    /// Says whether any event will have a line.
+    pub fn choose(&self, bits: u32) -> bool {
+        self.bits.store(bits, Relaxed);
+        let is_logged = |module: &&str| log::log_enabled!(target: module, log::Level::Debug);
+        bits & !TABLE_ON_FAILURE != 0
+            || ["abi", "runtime", "entries", "mapping", "exec"].iter().any(is_logged)
+    }
+
+    pub fn wants_table_on_failure(&self) -> bool {
+        self.bits.load(Relaxed) & TABLE_ON_FAILURE != 0
+    }
+
+    pub fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
+        say_lines(self.bits.load(Relaxed), scope, event);
+    }
 }
 
-pub(super) fn hear(scope: &Scope<'_>, event: &Event<'_>) {
+fn say_lines(bits: u32, scope: &Scope<'_>, event: &Event<'_>) {
     let device = scope.device.number();
     let say = |bit: u32, module: &str, lines: &dyn Fn() -> Vec<String>| {
-        if BITS.load(Relaxed) & bit != 0 {
+        if bits & bit != 0 {
             print(with_prefix(device, lines()));
         } else {
             log::debug!(target: module, "device {device}: {}", lines().join("\n  "));
@@ -60,7 +71,7 @@ pub(super) fn hear(scope: &Scope<'_>, event: &Event<'_>) {
                 vec![format!("Launching kernel {name} with {grid} in {mode} mode")]
             });
             if let Some(resources) = launch.handle.resources
-                && BITS.load(Relaxed) & LAUNCHES != 0
+                && bits & LAUNCHES != 0
             {
                 print(format_args!("AMDGPU device {device} info: {}", usage(launch, resources)));
             }
@@ -120,7 +131,7 @@ fn bit_for(scope: &Scope<'_>, change: &Change) -> Option<u32> {
             (lookup.range.is_empty() && !scope.is_routine()).then_some(ALREADY_MAPPED)
         }
         Change::Absent(range, _) => {
-            (range.start != 0 && !REGISTRY.requires_unified_memory()).then_some(NO_COUNTERPART)
+            (range.start != 0 && !scope.unified_memory).then_some(NO_COUNTERPART)
         }
     }
 }
@@ -198,7 +209,7 @@ fn usage(launch: &Submission, resources: KernelResources) -> String {
     )
 }
 
-fn table(device: &Device) -> Vec<String> {
+pub fn table(table: &SharedTable) -> Vec<String> {
     let describe = |block: BlockView| {
         let state = match (block.lifetime, block.counts) {
             (Lifetime::Counted, [count, holds]) => format!("count {count}, holds {holds}"),
@@ -208,17 +219,12 @@ fn table(device: &Device) -> Vec<String> {
         };
         format!("  {} at {:?}, {state}  {}", block.range, block.device, block.origin.describe())
     };
-    let mut lines: Vec<_> = device.table.lock().present().map(describe).collect();
+    let mut lines: Vec<_> = table.lock().present().map(describe).collect();
     let state = if lines.is_empty() { " table empty" } else { ":" };
     lines.insert(0, format!("OpenMP Host-Device pointer mappings{state}"));
     lines
 }
 
-pub fn dump_table(device: &Device) {
-    print(with_prefix(device.number(), table(device)));
-}
-
-/// The notes to end a construct's error with.
-pub fn table_after_failure(device: &Device) -> Vec<String> {
-    if BITS.load(Relaxed) & TABLE_ON_FAILURE == 0 { Vec::new() } else { table(device) }
+pub fn dump_table(subject: Subject<'_>) {
+    print(with_prefix(subject.device.number(), table(subject.table)));
 }

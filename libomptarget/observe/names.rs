@@ -7,55 +7,28 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::ScopeKind;
-use crate::entries::REGISTRY;
-use crate::source::{self, Text};
-
+/// By the address of a string, a kernel or a call.
 #[derive(Default)]
-struct Known {
-    unloaded_libraries: u32,
-    /// By the address of a string, a kernel or a call.
-    texts: FxHashMap<usize, Option<Arc<str>>>,
-}
+pub struct Names(Mutex<FxHashMap<usize, Option<Arc<str>>>>);
 
-static KNOWN: Mutex<Option<Known>> = Mutex::new(None);
-
-/// `read` may need the dynamic linker's lock, so it runs without ours.
-fn remembered(address: usize, read: impl FnOnce() -> Option<String>) -> Option<Arc<str>> {
-    let unloaded_libraries = source::unloaded_libraries();
-    if let Some(known) = KNOWN.lock().as_ref()
-        && known.unloaded_libraries == unloaded_libraries
-        && let Some(text) = known.texts.get(&address)
-    {
-        return text.clone();
+impl Names {
+    /// `read` may need the dynamic linker's lock, so it runs without ours.
+    pub fn remembered(
+        &self,
+        address: usize,
+        read: impl FnOnce() -> Option<String>,
+    ) -> Option<Arc<str>> {
+        let known = self.0.lock().get(&address).cloned();
+        known.unwrap_or_else(|| {
+            let text = read().map(Arc::from);
+            self.0.lock().insert(address, text.clone());
+            text
+        })
     }
-    let text = read().map(Arc::from);
-    let mut known = KNOWN.lock();
-    known.take_if(|known| known.unloaded_libraries != unloaded_libraries);
-    let fresh = || Known { unloaded_libraries, ..Known::default() };
-    known.get_or_insert_with(fresh).texts.insert(address, text.clone());
-    text
-}
 
-pub fn variable(name: Text) -> Option<Arc<str>> {
-    remembered(name.identity(), || name.expression())
-}
-
-pub fn place(kind: ScopeKind, source: Text) -> Arc<str> {
-    let known = match kind {
-        ScopeKind::Routine(name) => return name.into(),
-        _ => remembered(source.identity(), || source.line()),
-    };
-    let without_debug_information = || match kind {
-        ScopeKind::Kernel(address) => remembered(address, || {
-            REGISTRY.find_kernel(address).map(|(_, name)| source::describe_kernel(&name))
-        }),
-        _ => {
-            let address = caller();
-            remembered(address, || file_and_offset(address))
-        }
-    };
-    known.or_else(without_debug_information).unwrap_or_else(|| "an unknown place".into())
+    pub fn forget(&self) {
+        self.0.lock().clear();
+    }
 }
 
 /// The return address of the program's call into Ferry, or zero.
@@ -75,7 +48,7 @@ pub fn caller() -> usize {
 }
 
 /// As `addr2line` takes them.
-fn file_and_offset(address: usize) -> Option<String> {
+pub fn file_and_offset(address: usize) -> Option<String> {
     // SAFETY: zeros are a valid `Dl_info`, and its name, where there is one, is a string.
     let (file, start) = unsafe {
         let mut info: libc::Dl_info = std::mem::zeroed();

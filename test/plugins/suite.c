@@ -25,3 +25,8 @@ KERNEL void record_nine(Word *seen, Word a, Word b, Word c, Word d, Word e, Word
 }
 
 KERNEL void count_threads(Word *count) { __atomic_fetch_add(count, 1, __ATOMIC_RELAXED); }
+
+KERNEL void wait_for_flag(volatile Word *flag) {
+  while (!*flag)
+    ;
+}

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use ferry_contract::KERNEL_ENVIRONMENT_SUFFIX;
-use ferry_contract::kernel_table::{self, CONFIGURATION_BYTES, ROW_BYTES};
+use ferry_contract::kernel_table::{self, CONFIGURATION_BYTES};
 
 use crate::ir::{Linkage, Module, Visibility};
 use crate::openmp::Gpu;
@@ -32,16 +32,17 @@ pub fn run(module: Module) {
             unused("_dynamic_environment").inspect(|it| it.delete());
         }
     }
-    if rows.is_empty() {
-        return;
-    }
-    let mut bytes = Vec::from(kernel_table::VERSION.to_le_bytes());
-    bytes.resize(ROW_BYTES, 0);
-    for (key, configuration) in rows {
-        bytes.extend(key.to_le_bytes().into_iter().chain(configuration));
-    }
+    write(module, kernel_table::SYMBOL, kernel_table::VERSION, rows);
+}
+
+/// Adds a table of this form, unless it would be empty. The rows are by their keys, and equally long.
+pub fn write(module: Module, symbol: &str, version: u64, rows: BTreeMap<u64, Vec<u8>>) {
+    let Some(row_bytes) = rows.values().next().map(Vec::len) else { return };
+    let all = [(version, vec![0; row_bytes])].into_iter().chain(rows);
+    let bytes = all.flat_map(|(key, row)| key.to_le_bytes().into_iter().chain(row));
     // PTX leaves out the zeros that end a variable.
-    bytes.push(1);
-    let table = module.add_constant(kernel_table::SYMBOL, module.text(&bytes));
+    let text = module.text(&Vec::from_iter(bytes.chain([1])));
+    let table = module.add_variable(symbol, text, Gpu::of(module).map_or(0, Gpu::global_space));
+    table.make_constant();
     table.export(Linkage::LLVMWeakODRLinkage, Visibility::LLVMProtectedVisibility);
 }

@@ -4,4 +4,5 @@ pub mod amd_image;
 pub mod kernel_table;
 pub mod llvm_openmp;
 pub mod marks;
+pub mod reach;
 pub mod regions;

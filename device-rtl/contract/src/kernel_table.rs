@@ -18,18 +18,20 @@ pub fn key(kernel: &[u8]) -> u64 {
     kernel.iter().fold(0xcbf2_9ce4_8422_2325, mix)
 }
 
-fn key_of(row: &[u8; ROW_BYTES]) -> u64 {
-    u64::from_le_bytes(core::array::from_fn(|index| row[index]))
+pub fn version(table: &[u8]) -> Option<u64> {
+    table.first_chunk().copied().map(u64::from_le_bytes)
 }
 
-pub fn version(table: &[u8]) -> Option<u64> {
-    table.first_chunk().map(key_of)
+/// What follows the kernel's key in a table of this form whose rows have `N` bytes.
+pub(crate) fn row<'a, const N: usize>(table: &'a [u8], kernel: &str) -> Option<&'a [u8]> {
+    let rows = table.as_chunks::<N>().0.get(1..)?;
+    let index = rows.binary_search_by_key(&Some(key(kernel.as_bytes())), |row| version(row));
+    Some(&rows[index.ok()?][size_of::<u64>()..])
 }
 
 pub fn find(table: &[u8], kernel: &str) -> Option<KernelConfiguration> {
-    let rows = table.as_chunks().0.get(1..).filter(|_| version(table) == Some(VERSION))?;
-    let row = rows[rows.binary_search_by_key(&key(kernel.as_bytes()), key_of).ok()?];
-    KernelConfiguration::read(&row[size_of::<u64>()..])
+    let row = row::<ROW_BYTES>(table, kernel).filter(|_| version(table) == Some(VERSION));
+    KernelConfiguration::read(row?)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 
 #![no_std]
 
+pub mod ahead;
 pub mod format;
 pub mod kernel_table;
 pub mod map_type;
@@ -152,3 +153,7 @@ pub struct HeapEnvironment {
 impl HeapEnvironment {
     pub const PAGE_BYTES: usize = 2048;
 }
+
+/// The address and the size of what LLVM 19's device runtime allocates from, where the driver has no
+/// heap for kernels.
+pub const LLVM_POOL_SYMBOL: &str = "__omp_rtl_device_memory_pool";

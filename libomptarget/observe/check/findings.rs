@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Tracked;
-use crate::address::size;
-use crate::error::Error;
-use crate::observe::print;
-use crate::source::NAMES_NEED_DEBUG_INFORMATION;
+use ferry_process::report::print;
+use ferry_terms::address::size;
+use ferry_terms::error::Error;
+use ferry_terms::source::NAMES_NEED_DEBUG_INFORMATION;
 
 const MOST_VARIABLES_SHOWN: usize = 8;
 

@@ -6,12 +6,11 @@ use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress};
 
 use super::Tracked;
 use super::findings::{Findings, Kind};
-use crate::address::{HostRange, size};
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::exec::Executor;
-use crate::mapping::{Allocator, DeviceMemory, Memory};
-use crate::observe::Scope;
+use crate::event::Scope;
+use ferry_engine::Engine;
+use ferry_mapping::{Allocator, DeviceMemory, Extent, Memory};
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Error, Result};
 
 /// Fills guards and new blocks. It is a large negative number of any type, and no address.
 pub const PATTERN: u8 = 0xcb;
@@ -21,28 +20,34 @@ fn guard_bytes(block_bytes: usize) -> usize {
     block_bytes.clamp(1 << 10, 16 << 10).next_multiple_of(ALLOCATION_ALIGNMENT)
 }
 
-pub struct Guarding<'a>(pub &'a Executor);
+pub struct Guarding<'a>(pub &'a Engine);
 
 struct Guarded {
     memory: Memory,
     guard_bytes: usize,
+    bytes: usize,
 }
 
 impl DeviceMemory for Guarded {
-    fn address(&self) -> DeviceAddress {
-        self.memory.address() + self.guard_bytes
+    fn extent(&self) -> Extent {
+        Extent::whole(self.memory.address() + self.guard_bytes, self.bytes)
+    }
+
+    fn escape(&self) {
+        self.memory.escape();
     }
 }
 
 impl Allocator for Guarding<'_> {
-    fn allocate(
+    unsafe fn allocate(
         &self,
         bytes: usize,
         original: Option<HostRange>,
     ) -> ferry_plugin_api::Result<Memory> {
         let guard_bytes = guard_bytes(bytes);
-        let memory = Allocator::allocate(self.0, bytes + 2 * guard_bytes, original)?;
-        Ok(Arc::new(Guarded { memory, guard_bytes }))
+        // SAFETY: the caller's contract.
+        let memory = unsafe { Allocator::allocate(self.0, bytes + 2 * guard_bytes, original) }?;
+        Ok(Arc::new(Guarded { memory, guard_bytes, bytes }))
     }
 
     fn packs(&self) -> bool {
@@ -57,15 +62,16 @@ pub fn ranges(block: &Tracked) -> [(DeviceAddress, usize); 2] {
 }
 
 /// Both guards, and the block between them.
-pub fn fill(device: &Device, block: &Tracked) -> Result<()> {
+pub fn fill(device: &Engine, block: &Tracked) -> Result<()> {
     let [(start, bytes), _] = ranges(block);
-    device.fill(start, PATTERN, block.range.len() + 2 * bytes)
+    // SAFETY: a tracked block that is no global has both guards.
+    unsafe { device.fill(start, PATTERN, block.range.len() + 2 * bytes) }
 }
 
 /// `bytes` are those of both guards. `kernel` is the one that has just ended, if it alone has run
 /// since they were last sound.
 pub fn inspect(
-    device: &Device,
+    device: &Engine,
     block: &Tracked,
     bytes: &[u8],
     kernel: Option<&Scope<'_>>,
@@ -90,7 +96,9 @@ pub fn inspect(
             .note(format!("mapped {} at {}", block.range, block.origin))
             .note("Map all that the kernel uses, or mend its bounds. A section is [start:length].")
     });
-    ranges(block).into_iter().try_for_each(|(start, bytes)| device.fill(start, PATTERN, bytes))
+    // SAFETY: as in `fill`.
+    let restore = |(start, bytes)| unsafe { device.fill(start, PATTERN, bytes) };
+    ranges(block).into_iter().try_for_each(restore)
 }
 
 pub fn is_untouched(bytes: &[u8]) -> bool {

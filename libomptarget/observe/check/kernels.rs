@@ -4,8 +4,8 @@ use ferry_plugin_api::DeviceAddress;
 use rustc_hash::FxHashSet;
 
 use super::{Checker, Key, guards, key_of_holder, read, results, stale};
-use crate::error::Result;
-use crate::observe::{Scope, Submission};
+use crate::event::{Scope, Submission};
+use ferry_terms::error::Result;
 
 /// A kernel that reaches more blocks is not inspected at every launch.
 const MOST_BLOCKS_EVERY_TIME: usize = 64;

@@ -23,14 +23,15 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use self::findings::Findings;
+pub use self::guards::Guarding;
 use self::shadow::Shadow;
 use self::waste::Waste;
-use super::{Direction, Event, Listeners, Motion, Operation, Scope, ScopeKind, names};
-use crate::address::{HostRange, size};
-use crate::device::Device;
-use crate::error::Result;
-use crate::exec::Executor;
-use crate::mapping::{Allocator, BlockView, Change, Lifetime, Plan, Transfer};
+use crate::event::{Event, Motion, Operation, Scope, ScopeKind};
+use ferry_engine::Engine;
+use ferry_engine::{Command, HostAccess};
+use ferry_mapping::{BlockView, Change, Direction, Lifetime, Transfer};
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::Result;
 
 /// A device's number, and the address there of a block's start.
 type Key = (usize, DeviceAddress);
@@ -62,36 +63,32 @@ struct Checker {
     spare: shadow::Spare,
 }
 
-static CHECKER: Mutex<Option<Checker>> = Mutex::new(None);
+#[derive(Default)]
+pub struct Checking(Mutex<Checker>);
 
-/// The allocator to plan with, if the checker is on.
-pub fn guarding(executor: &Executor) -> Option<impl Allocator> {
-    super::listeners().contains(Listeners::CHECKER).then_some(guards::Guarding(executor))
-}
-
-pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
-    // A device that fails the checker will fail the construct too, which then says why.
-    if let Err(error) = CHECKER.lock().get_or_insert_default().hear(scope, event) {
-        log::debug!(target: "mapping", "a check was left out: {error}");
+impl Checking {
+    /// # Safety
+    /// The event is true, and its blocks were allocated by [`Guarding`].
+    pub unsafe fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
+        // A device that fails the checker will fail the construct too, which then says why.
+        if let Err(error) = self.0.lock().hear(scope, event) {
+            log::debug!(target: "mapping", "a check was left out: {error}");
+        }
     }
-}
 
-pub fn report_what_is_still_mapped() {
-    if let Some(checker) =
-        CHECKER.lock().as_mut().filter(|_| super::listeners().contains(Listeners::CHECKER))
-    {
-        let mapped = checker.blocks.values().filter(|block| !block.is_global);
-        checker.findings.still_mapped(mapped);
+    pub fn report_what_is_still_mapped(&self) {
+        let Checker { blocks, findings, .. } = &mut *self.0.lock();
+        findings.still_mapped(blocks.values().filter(|block| !block.is_global));
     }
-}
 
-/// Says whether there was a certain error.
-pub fn finish() -> bool {
-    // A thread that has panicked may hold it.
-    let Some(mut checker) = CHECKER.try_lock_for(Duration::from_secs(1)) else { return false };
-    let Checker { waste, findings, .. } = checker.get_or_insert_default();
-    waste.advise(findings);
-    findings.sum_up()
+    /// Says whether there was a certain error.
+    pub fn finish(&self) -> bool {
+        // A thread that has panicked may hold it.
+        let Some(mut checker) = self.0.try_lock_for(Duration::from_secs(1)) else { return false };
+        let Checker { waste, findings, .. } = &mut *checker;
+        waste.advise(findings);
+        findings.sum_up()
+    }
 }
 
 impl Checker {
@@ -159,7 +156,7 @@ impl Checker {
             range: view.range,
             device: view.device,
             is_global: view.lifetime == Lifetime::Global,
-            name: names::variable(view.origin.item()),
+            name: scope.variable(view.origin.item()),
             origin: scope.place.clone(),
             shadow: Shadow::new(view.range, &mut self.spare),
             pointers: FxHashMap::default(),
@@ -236,22 +233,23 @@ impl Tracked {
 }
 
 /// The bytes of these ranges of the device, one after another.
-fn read(device: &Device, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8>> {
+fn read(device: &Engine, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8>> {
     let mut bytes = vec![0; ranges.iter().map(|range| range.1).sum()];
     read_into(&mut bytes, device, ranges).map(|()| bytes)
 }
 
 fn read_into(
     mut bytes: &mut [u8],
-    device: &Device,
+    device: &Engine,
     ranges: &[(DeviceAddress, usize)],
 ) -> Result<()> {
-    let mut plan = Plan::default();
+    let mut transfers = Vec::new();
     for &(start, length) in ranges {
         let part = bytes.split_off_mut(..length).expect("there is room for every range");
-        plan.downloads.push(Transfer::plain(part.as_mut_ptr() as usize, start, length));
+        transfers.push(Transfer::plain(part.as_mut_ptr() as usize, start, length));
     }
-    device.executor.transfer(&mut plan)
+    // SAFETY: the ranges are those of tracked blocks, which the events vouch for.
+    unsafe { device.run([Command::Download(&mut transfers, HostAccess::UntilWait)]) }
 }
 
 /// Keeps a costly check in a long loop from taking over the run.

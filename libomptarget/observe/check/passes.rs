@@ -3,26 +3,23 @@
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::processors;
+use ferry_process::helpers;
 
-/// Starting a thread costs far less than a pass over this much.
+/// Waking a thread costs far less than a pass over this much.
 const PART_BYTES: usize = 4 << 20;
-
-/// More would only wait for the memory.
-const MOST_THREADS: usize = 12;
 
 /// What `work` finds in the parts, in no order. It gets each with its offset.
 fn over_parts<P, T: Send>(
     parts: impl ExactSizeIterator<Item = P> + Send,
     work: impl Fn(usize, P) -> Option<T> + Sync,
 ) -> Vec<T> {
-    let threads = parts.len().min(processors::count()).min(MOST_THREADS);
+    let threads = parts.len().min(helpers::most_threads());
     let parts = Mutex::new((0..).step_by(PART_BYTES).zip(parts));
     let take_parts = |_| {
         let taken = std::iter::from_fn(|| parts.lock().next());
         taken.filter_map(|(offset, part)| work(offset, part)).collect::<Vec<_>>()
     };
-    processors::share(0..threads, take_parts).into_iter().flatten().collect()
+    helpers::share(0..threads, take_parts).into_iter().flatten().collect()
 }
 
 pub fn copy(to: &mut [u8], from: &[u8]) {
@@ -64,7 +61,7 @@ mod tests {
 
     #[test]
     fn parts_are_taken_as_one() {
-        processors::remember();
+        helpers::remember_processors();
         let zeros = vec![0; 3 * PART_BYTES + 5];
         let mut marked = zeros.clone();
         marked[PART_BYTES - 1..][..2].copy_from_slice(&[1, 2]);

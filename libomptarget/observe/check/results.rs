@@ -11,10 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::findings::{Findings, Kind};
 use super::guards::{self, PATTERN};
 use super::{Tracked, passes, read, read_into, shadow};
-use crate::address::{HostRange, size};
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::observe::{Motion, Scope};
+use crate::event::{Motion, Scope};
+use ferry_engine::Engine;
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Error, Result};
 
 /// Whether a kernel wrote to a large block is judged from this many windows, evenly spread.
 const WINDOWS: usize = 4;
@@ -92,7 +92,7 @@ pub fn sample(block: &Tracked) -> Vec<(DeviceAddress, usize)> {
     }
 }
 
-pub fn before_kernel(device: &Device, block: &mut Tracked) -> Result<()> {
+pub fn before_kernel(device: &Engine, block: &mut Tracked) -> Result<()> {
     // What a first kernel writes is found by comparing all of the block.
     let windows = sample(block);
     if block.results.kernels > 0 && block.results.sample.is_none() && !windows.is_empty() {
@@ -102,7 +102,7 @@ pub fn before_kernel(device: &Device, block: &mut Tracked) -> Result<()> {
 }
 
 /// The offset in the block of the first byte that the device has changed since `range` was copied.
-pub fn first_change(device: &Device, block: &Tracked, range: HostRange) -> Result<Option<usize>> {
+pub fn first_change(device: &Engine, block: &Tracked, range: HostRange) -> Result<Option<usize>> {
     let mut buffer = vec![0; range.len().min(PART_BYTES)];
     for part in block.shadow.copied_in(range).flat_map(|part| part.parts(PART_BYTES)) {
         let now = &mut buffer[..part.len()];

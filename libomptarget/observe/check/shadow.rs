@@ -3,7 +3,7 @@
 use rangemap::RangeSet;
 
 use super::passes;
-use crate::address::HostRange;
+use ferry_terms::address::HostRange;
 
 /// New pages cost more than the copies that fill them, so a few large buffers are used again.
 const MOST_SPARE: usize = 16;

@@ -4,11 +4,12 @@ use std::sync::{Arc, Once};
 
 use super::findings::{Findings, Kind};
 use super::{Tracked, Visits, guards, read};
-use crate::address::HostRange;
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::mapping::{MapItem, Modifiers};
-use crate::observe::{Scope, names, warn};
+use crate::event::Scope;
+use ferry_engine::Engine;
+use ferry_mapping::{MapItem, Modifiers};
+use ferry_process::report::warn;
+use ferry_terms::address::HostRange;
+use ferry_terms::error::{Error, Result};
 
 /// A larger item is not compared at every visit.
 const MOST_BYTES_EVERY_TIME: usize = 1 << 20;
@@ -50,7 +51,7 @@ fn peek(range: HostRange) -> Option<Vec<u8>> {
     (count as usize == range.len()).then_some(bytes)
 }
 
-pub fn remember_the_start(device: &Device, block: &mut Tracked) -> Result<()> {
+pub fn remember_the_start(device: &Engine, block: &mut Tracked) -> Result<()> {
     if block.is_global {
         // The host may have changed its own before the device started.
         let initial = read(device, &[block.on_device(block.range)])?;
@@ -77,7 +78,7 @@ pub fn compare(
     {
         return Ok(());
     }
-    let name = names::variable(item.name);
+    let name = scope.variable(item.name);
     let is_cheap = range.len() <= MOST_BYTES_EVERY_TIME || block.stale.is_some();
     if !is_cheap && !visits.is_due(&scope.place, name.clone()) {
         return Ok(());
@@ -101,7 +102,7 @@ pub fn compare(
 }
 
 /// The first byte that the host has changed, unless the device has come by the same value.
-fn first_changed(device: &Device, block: &mut Tracked, range: HostRange) -> Result<Option<usize>> {
+fn first_changed(device: &Engine, block: &mut Tracked, range: HostRange) -> Result<Option<usize>> {
     let seen: Vec<_> =
         block.shadow.seen_in(range).flat_map(|part| part.parts(PART_BYTES)).collect();
     for part in seen {
@@ -122,7 +123,7 @@ fn first_changed(device: &Device, block: &mut Tracked, range: HostRange) -> Resu
 }
 
 /// The start of the item, if nothing has ever put anything in the device's copy.
-fn never_filled(device: &Device, block: &Tracked, range: HostRange) -> Result<Option<usize>> {
+fn never_filled(device: &Engine, block: &Tracked, range: HostRange) -> Result<Option<usize>> {
     if block.shadow.copied_in(range).next().is_some() {
         return Ok(None);
     }

@@ -9,10 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::findings::Findings;
 use super::{Tracked, passes, results, shadow};
-use crate::address::{HostRange, size};
-use crate::device::Device;
-use crate::error::{Error, Result};
-use crate::observe::{Direction, Motion, Scope, ScopeKind};
+use crate::event::{Motion, Scope, ScopeKind};
+use ferry_engine::Engine;
+use ferry_mapping::Direction;
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Error, Result};
 
 /// A place that wastes less is not worth its advice.
 const LEAST_BYTES: usize = 64 << 10;
@@ -76,7 +77,7 @@ fn is_as_copied(block: &Tracked, range: HostRange) -> bool {
         && passes::first_difference(now, block.shadow.of(range)).is_none()
 }
 
-pub fn before_copy(device: &Device, block: &mut Tracked, motion: &Motion) -> Result<()> {
+pub fn before_copy(device: &Engine, block: &mut Tracked, motion: &Motion) -> Result<()> {
     block.waste.is_suspect = match single_range(motion).filter(|&range| is_as_copied(block, range))
     {
         // If a kernel has changed it, this copy puts it back.

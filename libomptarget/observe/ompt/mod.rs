@@ -4,7 +4,8 @@
 mod records;
 mod tracing;
 
-use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::ffi::{CString, c_char, c_int, c_uint, c_void};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
@@ -12,10 +13,9 @@ use libloading::os::unix::Library;
 
 use self::records::{Body, DataOperation, KernelRun, Region};
 use self::tracing::Tracer;
-use super::{Direction, Event, Listeners, Operation, Scope, ScopeKind, Span};
-use crate::device::Side;
-use crate::mapping::{Change, Clauses, Lifetime, Lookup, MapItem, Modifiers};
-use crate::{libomp, runtime};
+use crate::event::{self, Event, Operation, Scope, ScopeKind, Side, Span};
+use ferry_mapping::{Change, Clauses, Direction, Lifetime, Lookup, MapItem, Modifiers};
+use ferry_process::libomp;
 
 const BEGIN: c_int = 1;
 const END: c_int = 2;
@@ -38,7 +38,14 @@ struct Host {
     target_task_data: extern "C" fn() -> Data,
 }
 
+// A process has one tool, and libomp's calls carry nothing by which to find a runtime.
 static HOST: OnceLock<Host> = OnceLock::new();
+static HAS_TOOL: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub fn has_tool() -> bool {
+    HAS_TOOL.load(Relaxed)
+}
 
 /// Defines a function for each callback, which calls it and says whether the tool has one.
 macro_rules! callbacks {
@@ -111,14 +118,14 @@ pub fn connect() {
                     task_data: transmute(functions[1]),
                     target_task_data: transmute(functions[2]),
                 });
-                super::set_listening(Listeners::OMPT, true);
+                HAS_TOOL.store(true, Relaxed);
             }
         }
         1
     }
 
     extern "C" fn finalise(_: Data) {
-        super::set_listening(Listeners::OMPT, false);
+        HAS_TOOL.store(false, Relaxed);
     }
 
     static CONNECTION: Connection = Connection(initialise, finalise, 0);
@@ -134,6 +141,9 @@ pub fn connect() {
 }
 
 pub fn finish() {
+    if !HAS_TOOL.swap(false, Relaxed) {
+        return;
+    }
     for tracer in tracing::take_all() {
         tracer.stop();
         device_finalize(tracer.device);
@@ -141,7 +151,7 @@ pub fn finish() {
 }
 
 pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
-    let (device, host) = (scope.device.number() as c_int, runtime::device_count() as c_int);
+    let (device, host) = (scope.device.number() as c_int, scope.host_number as c_int);
     let at_once = |kind, from, to, bytes| {
         let (operation, start) = (DataOperation::new(kind, from, to, bytes, scope), Instant::now());
         // The address of new memory is not known before it has been allocated.
@@ -194,8 +204,7 @@ pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
             at_once(DELETE, (address.0 as usize, device), (0, host), bytes)
         }
         Event::Starting(operation) | Event::Started(operation) | Event::Finished(operation, _) => {
-            let numbered =
-                |side: Side| (side.address, side.device.map_or(host, |it| it.number() as c_int));
+            let numbered = |side: Side| (side.address, side.device.map_or(host, |it| it as c_int));
             let (from, to) = match *operation {
                 Operation::Launch(ref launch) => {
                     let granted = launch.grid.teams.iter().product();
@@ -241,7 +250,7 @@ fn region_id(scope: &Scope<'_>) -> u64 {
 }
 
 fn new_operation(scope: &Scope<'_>) -> u64 {
-    scope.tool_data.operation.set(super::next_id());
+    scope.tool_data.operation.set(event::next_id());
     scope.tool_data.operation.get()
 }
 
@@ -285,7 +294,7 @@ fn map(scope: &Scope<'_>, clauses: &Clauses) {
         kind | if item.has(Modifiers::IMPLICIT) { 0x20 } else { 0 }
     };
     let on_device = |&MapItem { range, base, name, .. }: &MapItem| {
-        let block = scope.device.table.lock().view_of(Lookup::new(base, range, name));
+        let block = scope.table.lock().view_of(Lookup::new(base, range, name));
         block.map_or(0, |it| (it.device + range.start.wrapping_sub(it.range.start)).0 as usize)
     };
     let items = clauses.items.iter();
@@ -361,11 +370,4 @@ fn kernel(scope: &Scope<'_>, event: &Event<'_>, requested_teams: c_uint, granted
         }
         _ => _ = submit_emi(END, region, id.as_ptr(), requested_teams),
     }
-}
-
-/// # Safety
-/// `name` is null or a string.
-unsafe fn text<'a>(name: *const c_char) -> &'a [u8] {
-    // SAFETY: the caller's contract.
-    unsafe { name.as_ref().map(|name| CStr::from_ptr(name)) }.unwrap_or_default().to_bytes()
 }

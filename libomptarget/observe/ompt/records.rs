@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_uint};
 
-use crate::observe::Scope;
+use crate::event::Scope;
 
 /// `ompt_record_ompt_t`.
 #[repr(C)]

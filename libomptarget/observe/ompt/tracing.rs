@@ -3,7 +3,7 @@
 //! A cursor is the address of a record. There are no native records.
 
 use std::cell::Cell;
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null;
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -11,7 +11,7 @@ use std::time::Instant;
 use parking_lot::{ReentrantMutex, RwLock};
 
 use super::records::{Body, KINDS, Record};
-use crate::libomp;
+use ferry_process::libomp;
 
 const RECORD_BYTES: usize = size_of::<Record>();
 
@@ -128,7 +128,7 @@ macro_rules! entry_points {
         /// `name` is null or a string.
         pub unsafe extern "C" fn find(name: *const c_char) -> *const c_void {
             // SAFETY: the caller's contract.
-            match unsafe { super::text(name) }.strip_prefix(b"ompt_") {
+            match unsafe { text(name) }.strip_prefix(b"ompt_") {
                 $(Some(name) if name == stringify!($name).as_bytes() => $name as *const c_void,)*
                 _ => null(),
             }
@@ -212,4 +212,11 @@ entry_points! {
     fn get_record_abstract(_: usize) -> *const c_void {
         null()
     }
+}
+
+/// # Safety
+/// `name` is null or a string.
+unsafe fn text<'a>(name: *const c_char) -> &'a [u8] {
+    // SAFETY: the caller's contract.
+    unsafe { name.as_ref().map(|name| CStr::from_ptr(name)) }.unwrap_or_default().to_bytes()
 }

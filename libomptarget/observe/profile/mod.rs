@@ -11,7 +11,9 @@ use parking_lot::Mutex;
 
 use self::totals::{Activity, Totals};
 use self::trace::{Details, Trace, Track};
-use super::{Direction, Event, Operation, Scope, Span, names, print};
+use crate::event::{Event, Operation, Scope, Span};
+use ferry_mapping::Direction;
+use ferry_process::report::print;
 
 struct Profile {
     totals: Totals,
@@ -19,78 +21,87 @@ struct Profile {
     trace: Option<Trace>,
 }
 
-static PROFILE: Mutex<Option<Profile>> = Mutex::new(None);
+#[derive(Default)]
+pub struct Profiling(Mutex<Option<Profile>>);
 
-pub fn start(path: &Path) {
-    *PROFILE.lock() = Some(Profile { totals: Totals::default(), trace: Trace::create(path) });
-}
+impl Profiling {
+    pub fn start(&self, path: &Path) {
+        *self.0.lock() = Some(Profile { totals: Totals::default(), trace: Trace::create(path) });
+    }
 
-pub fn finish() {
-    // A thread that has panicked may hold it.
-    let Some(mut guard) = PROFILE.try_lock_for(Duration::from_secs(1)) else { return };
-    if let Some(Profile { totals, mut trace }) = guard.take() {
-        let file = trace
-            .as_mut()
-            .and_then(Trace::close)
-            .map(|path| format!(", traced in {}", path.display()));
-        print(format_args!("omptarget profile{}\n{totals}", file.unwrap_or_default()));
+    pub fn finish(&self) {
+        // A thread that has panicked may hold it.
+        let Some(mut guard) = self.0.try_lock_for(Duration::from_secs(1)) else { return };
+        if let Some(Profile { totals, mut trace }) = guard.take() {
+            let file = trace
+                .as_mut()
+                .and_then(Trace::close)
+                .map(|path| format!(", traced in {}", path.display()));
+            print(format_args!("omptarget profile{}\n{totals}", file.unwrap_or_default()));
+        }
+    }
+
+    pub fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
+        let so_far = || Span { start: scope.began, end: Instant::now(), stream: None };
+        let (activity, variable, span, operation) = match *event {
+            Event::Ended | Event::DeviceStarted | Event::ImageLoaded { .. } => {
+                (Activity::Whole(scope.title()), None, so_far(), None)
+            }
+            Event::Finished(operation, span) => {
+                let (activity, variable) = classify(scope, operation);
+                (activity, variable, span, Some(operation))
+            }
+            _ => return,
+        };
+        let mut details = Details {
+            place: &scope.place,
+            device: Some(scope.device.number()),
+            ..Details::default()
+        };
+        match operation {
+            Some(Operation::Launch(launch)) => {
+                details.kernel = Some(&launch.name);
+                details.teams = Some(launch.grid.teams);
+                details.threads = Some(launch.grid.threads);
+            }
+            copy => details.bytes = copy.map(Operation::bytes),
+        }
+        let track =
+            span.stream.map_or(Track::ThisThread, |stream| Track::Stream(scope.device, stream));
+        self.add(&scope.place, activity, variable, span, track, &details);
+    }
+
+    pub fn add_preparation(&self, what: &'static str, start: Instant) {
+        let span = Span { start, end: Instant::now(), stream: None };
+        let details = Details { place: what, ..Details::default() };
+        self.add(&what.into(), Activity::Whole(what), None, span, Track::ThisThread, &details);
+    }
+
+    fn add(
+        &self,
+        place: &Arc<str>,
+        activity: Activity,
+        variable: Option<Arc<str>>,
+        span: Span,
+        track: Track<'_>,
+        details: &Details<'_>,
+    ) {
+        let mut profile = self.0.lock();
+        let Some(Profile { totals, trace }) = profile.as_mut() else { return };
+        // A routine is its own place.
+        let subject =
+            variable.as_deref().or(Some(&**place).filter(|&place| place != activity.name()));
+        trace.take_if(|trace| !trace.add(track, activity.name(), subject, span, details));
+        totals.add(place, activity, variable, span.duration(), details.bytes.unwrap_or(0));
     }
 }
 
-pub fn hear(scope: &Scope<'_>, event: &Event<'_>) {
-    let so_far = || Span { start: scope.began, end: Instant::now(), stream: None };
-    let (activity, variable, span, operation) = match *event {
-        Event::Ended | Event::DeviceStarted | Event::ImageLoaded { .. } => {
-            (Activity::Whole(scope.title()), None, so_far(), None)
-        }
-        Event::Finished(operation, span) => {
-            let (activity, variable) = classify(operation);
-            (activity, variable, span, Some(operation))
-        }
-        _ => return,
-    };
-    let mut details =
-        Details { place: &scope.place, device: Some(scope.device.number()), ..Details::default() };
-    match operation {
-        Some(Operation::Launch(launch)) => {
-            details.kernel = Some(&launch.name);
-            details.teams = Some(launch.grid.teams);
-            details.threads = Some(launch.grid.threads);
-        }
-        copy => details.bytes = copy.map(Operation::bytes),
-    }
-    let track = span.stream.map_or(Track::ThisThread, |stream| Track::Stream(scope.device, stream));
-    add(&scope.place, activity, variable, span, track, &details);
-}
-
-pub fn add_preparation(what: &'static str, start: Instant) {
-    let span = Span { start, end: Instant::now(), stream: None };
-    let details = Details { place: what, ..Details::default() };
-    add(&what.into(), Activity::Whole(what), None, span, Track::ThisThread, &details);
-}
-
-fn add(
-    place: &Arc<str>,
-    activity: Activity,
-    variable: Option<Arc<str>>,
-    span: Span,
-    track: Track<'_>,
-    details: &Details<'_>,
-) {
-    let mut profile = PROFILE.lock();
-    let Some(Profile { totals, trace }) = profile.as_mut() else { return };
-    // A routine is its own place.
-    let subject = variable.as_deref().or(Some(&**place).filter(|&place| place != activity.name()));
-    trace.take_if(|trace| !trace.add(track, activity.name(), subject, span, details));
-    totals.add(place, activity, variable, span.duration(), details.bytes.unwrap_or(0));
-}
-
-fn classify(operation: &Operation) -> (Activity, Option<Arc<str>>) {
+fn classify(scope: &Scope<'_>, operation: &Operation) -> (Activity, Option<Arc<str>>) {
     match operation {
         Operation::Launch(_) => (Activity::Kernel, None),
         Operation::Motion(motion) if motion.pointer.is_some() => (Activity::Attach, None),
         Operation::Motion(motion) => {
-            (Activity::Copy(motion.direction), names::variable(motion.rows.name))
+            (Activity::Copy(motion.direction), scope.variable(motion.rows.name))
         }
         Operation::Copy { to, from, .. } => match (to.device, from.device) {
             (_, None) => (Activity::Copy(Direction::ToDevice), None),

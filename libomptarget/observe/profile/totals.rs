@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use crate::address::size;
-use crate::observe::Direction;
+use ferry_mapping::Direction;
+use ferry_terms::address::size;
 
 const MOST_PLACES: usize = 12;
 const MOST_ROWS_OF_A_PLACE: usize = 6;

@@ -13,10 +13,11 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::address::size;
-use crate::device::Device;
-use crate::observe::{Span, warn};
-use crate::runtime::rank::rank;
+use crate::event::Span;
+use ferry_engine::Engine;
+use ferry_process::rank::rank;
+use ferry_process::report::warn;
+use ferry_terms::address::size;
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -38,7 +39,7 @@ pub struct Trace {
 
 pub enum Track<'a> {
     ThisThread,
-    Stream(&'a Device, usize),
+    Stream(&'a Engine, usize),
 }
 
 #[derive(Default, Serialize)]

@@ -87,7 +87,9 @@ fn describe(hip: &Hip, ordinal: i32) -> Result<DeviceInfo> {
             )?,
             clock_frequency: u64::from(kilohertz.unwrap_or(USUAL_CLOCK_KILOHERTZ)) * 1000,
             reaches_pageable_memory: attribute(hipDeviceAttributePageableMemoryAccess)? != 0,
-            prefers_staged_copies: true,
+            is_the_host: false,
+            checks_bounds: false,
+            has_own_heap: false,
         },
     })
 }

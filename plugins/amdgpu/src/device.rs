@@ -3,18 +3,16 @@
 use std::sync::Arc;
 
 use ferry_plugin_api::{
-    Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, Image, Kernel, MemoryKind, Module,
-    NativeHandles, Queue, Result,
+    Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, Fence, Image, Kernel, MemoryKind,
+    Module, NativeHandles, Queue, Reached, Result,
 };
 
-use crate::gpu::Gpu;
+use crate::function::Function;
+use crate::gpu::{Gpu, PINNED};
 use crate::hip::{call, query};
-use crate::module::{AmdModule, Function};
+use crate::module::AmdModule;
 use crate::queue::AmdQueue;
 use crate::sys::*;
-
-/// The host sees what a kernel writes there while the kernel runs.
-pub const PINNED: u32 = hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent;
 
 /// What a kernel gets beyond the frames that the compiler could measure. HIP would give it 1 KiB
 /// in all, and a single unoptimised region overflows that.
@@ -125,11 +123,18 @@ impl Device for AmdDevice {
     }
 
     fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
-        !self.gpu.is_pageable(start.0) && !self.gpu.is_pageable((start + bytes.saturating_sub(1)).0)
+        [start, start + bytes.saturating_sub(1)].iter().all(|end| self.gpu.kind_at(end.0).is_some())
     }
 
-    fn is_pageable(&self, start: *const u8) -> bool {
-        self.gpu.is_pageable(start as u64)
+    fn kind_at(&self, address: usize) -> Option<MemoryKind> {
+        self.gpu.kind_at(address as u64)
+    }
+
+    /// HIP has no event for a whole device.
+    fn signal_everything(&self) -> Result<Fence> {
+        // SAFETY: the GPU is current.
+        self.gpu.with(|hip| unsafe { call!(hip, hipDeviceSynchronize()) })?;
+        Ok(Arc::new(Reached))
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {

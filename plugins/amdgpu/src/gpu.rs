@@ -2,11 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ferry_plugin_api::{Error, Result};
+use ferry_plugin_api::{Error, MemoryKind, Result};
 
 use crate::hip::{Hip, call, query};
 use crate::sys::*;
 use crate::{describe, faults};
+
+/// The host sees what a kernel writes there while the kernel runs.
+pub const PINNED: u32 = hipHostMallocPortable | hipHostMallocMapped | hipHostMallocCoherent;
 
 pub struct Gpu {
     pub hip: Arc<Hip>,
@@ -66,7 +69,19 @@ impl Gpu {
         })
     }
 
-    pub fn is_pageable(&self, address: u64) -> bool {
-        matches!(self.locate(address), Ok(None))
+    /// Managed memory passes for pinned, since ROCm's versions differ in how they tell it.
+    pub fn kind_at(&self, address: u64) -> Option<MemoryKind> {
+        let found = self.locate(address).ok()??;
+        Some(if found.hostPointer.is_null() { MemoryKind::Device } else { MemoryKind::Pinned })
+    }
+
+    /// For the answer of a function that asks whether work has ended.
+    pub fn has_ended(&self, function: &str, status: hipError_t) -> Result<bool> {
+        // ROCm 7 fails the call after a fault, but only the listener has the address.
+        self.check_health()?;
+        if status == hipErrorNotReady {
+            return Ok(false);
+        }
+        self.hip.check(function, status).map(|()| true)
     }
 }

@@ -12,6 +12,8 @@
 mod describe;
 mod device;
 mod faults;
+mod fence;
+mod function;
 mod gpu;
 mod hip;
 mod library;

@@ -2,19 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::CString;
-use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use ferry_contract::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
 use ferry_image::{CodeObject, KernelMetadata};
 use ferry_plugin_api::{
-    DeviceAddress, Error, ErrorKind, Global, Kernel, KernelResources, Launch, Module, Place,
-    Processor, Queue, Result,
+    DeviceAddress, Error, ErrorKind, Global, Kernel, Launch, Module, Place, Processor, Queue,
+    Result,
 };
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
 
+use crate::function::Function;
 use crate::gpu::Gpu;
 use crate::hip::{call, query};
 use crate::printer::Printer;
@@ -27,11 +27,6 @@ const DESTRUCT: &str = "amdgcn.device.fini";
 
 /// The first ROCm that loads version 6 of the format, which is clang 22's own choice.
 const FIRST_FOR_VERSION_6: (i32, i32) = (6, 2);
-
-/// An older HIP does not know the hidden argument that gives the size of dynamic LDS. It takes it for
-/// an explicit one, and reads it from the launch's buffer, however short that is.
-const FIRST_FOR_DYNAMIC_LDS_SIZE: (i32, i32) = (6, 1);
-const HIDDEN_ARGUMENT_BYTES: usize = 256;
 
 /// Up to 6.3, HIP looks an image's processor up in a table that has only real ones.
 const FIRST_FOR_GENERIC_CODE: (i32, i32) = (6, 4);
@@ -52,50 +47,6 @@ pub struct AmdModule {
 unsafe impl Send for AmdModule {}
 // SAFETY: as above.
 unsafe impl Sync for AmdModule {}
-
-/// What [`Kernel::handle`] points to.
-pub struct Function {
-    /// Null until the kernel is asked for.
-    handle: AtomicPtr<std::ffi::c_void>,
-    /// Where each argument goes among the bytes that a launch passes.
-    pub arguments: Vec<Range<usize>>,
-    /// How many bytes HIP may read after them.
-    pub spare_bytes: usize,
-    pub resources: KernelResources,
-    max_threads: u32,
-    pub printer: Option<Arc<Printer>>,
-}
-
-impl Function {
-    fn new(kernel: &KernelMetadata<'_>, rocm: (i32, i32), printer: Option<Arc<Printer>>) -> Self {
-        let KernelMetadata { lds_bytes, sgprs, vgprs, sgpr_spills, vgpr_spills, .. } = *kernel;
-        let places = kernel.explicit_arguments().map(|it| (it.offset as usize, it.bytes as usize));
-        Self {
-            handle: AtomicPtr::default(),
-            arguments: places.map(|(offset, bytes)| offset..offset + bytes).collect(),
-            spare_bytes: if rocm < FIRST_FOR_DYNAMIC_LDS_SIZE { HIDDEN_ARGUMENT_BYTES } else { 0 },
-            resources: KernelResources { lds_bytes, sgprs, vgprs, sgpr_spills, vgpr_spills },
-            max_threads: kernel.max_threads,
-            printer,
-        }
-    }
-
-    /// # Safety
-    /// The kernel is from an [`AmdModule`] that is still loaded.
-    pub unsafe fn of(kernel: &Kernel) -> &Self {
-        // SAFETY: the module's map does not change once it has given out a kernel.
-        unsafe { &*(kernel.handle as *const Self) }
-    }
-
-    pub fn handle(&self) -> hipFunction_t {
-        self.handle.load(Relaxed)
-    }
-
-    fn takes_only_words(&self) -> bool {
-        let room = size_of::<u64>() * self.arguments.len();
-        self.arguments.iter().all(|place| place.len() <= size_of::<u64>() && place.end <= room)
-    }
-}
 
 fn bad_image(cause: impl ToString) -> Error {
     Error::new(ErrorKind::BadImage, cause.to_string())

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use ferry_kernel_output::Output;
 use ferry_plugin_api::Result;
 
-use crate::device::PINNED;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, PINNED};
 use crate::hip::{call, query};
 
 pub struct Printer {

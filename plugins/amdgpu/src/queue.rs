@@ -3,25 +3,20 @@
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ferry_plugin_api::{
-    DeviceAddress, Error, ErrorKind, Launch, Place, Queue, Rect, RectSide, Result,
+    DeviceAddress, Error, ErrorKind, Fence, Launch, Place, Queue, Rect, RectSide, Result,
+    poll_until,
 };
 
+use crate::fence::Event;
+use crate::function::Function;
 use crate::gpu::Gpu;
 use crate::hip::{Hip, call, query};
 use crate::marks::Marks;
-use crate::module::Function;
 use crate::printer::Printer;
 use crate::sys::*;
-
-/// From here on a waiting thread lets others have its core.
-const SELFISH_TIME: Duration = Duration::from_millis(1);
-
-/// From here on it sleeps between looks, each time for a hundredth of what it has waited.
-const WAKEFUL_TIME: Duration = Duration::from_millis(5);
-const LONGEST_SLEEP: Duration = Duration::from_millis(1);
 
 pub struct AmdQueue {
     gpu: Arc<Gpu>,
@@ -63,25 +58,6 @@ impl AmdQueue {
 
     fn print(&self) -> Result<()> {
         self.printers.iter().try_for_each(|printer| printer.drain())
-    }
-
-    fn poll_until_idle(&self, hip: &Hip) -> Result<()> {
-        let start = Instant::now();
-        loop {
-            // SAFETY: the stream lives as long as `self`.
-            let status = unsafe { (hip.functions.hipStreamQuery)(self.stream) };
-            if status != hipErrorNotReady {
-                // ROCm 7 fails the call after a fault, but only the listener has the address.
-                return self.gpu.check_health().and(hip.check("hipStreamQuery", status));
-            }
-            self.print()?;
-            self.gpu.check_health()?;
-            match start.elapsed() {
-                long if long > WAKEFUL_TIME => std::thread::sleep(LONGEST_SLEEP.min(long / 100)),
-                short if short > SELFISH_TIME => std::thread::yield_now(),
-                _ => {}
-            }
-        }
     }
 
     /// HIP waits for a copy of pageable memory, and ROCm 7 also for one within the host's.
@@ -211,17 +187,37 @@ impl Queue for AmdQueue {
     }
 
     fn wait(&mut self) -> Result<()> {
-        let waited = self.gpu.with(|hip| {
-            self.poll_until_idle(hip)?;
-            // Only this is documented to make the device's writes visible to the host.
-            // SAFETY: the stream lives as long as `self`.
-            unsafe { call!(hip, hipStreamSynchronize(self.stream)) }
+        // SAFETY: the stream lives as long as `self`. Only this call is documented to make the
+        // device's writes visible to the host.
+        let waited = poll_until(|| self.is_idle()).and_then(|()| unsafe {
+            self.gpu.with(|hip| call!(hip, hipStreamSynchronize(self.stream)))
         });
         // What a kernel printed before it failed may say why.
         let printed = self.print();
         self.runs_kernel = false;
         self.printers.clear();
         waited.and(printed)
+    }
+
+    fn is_idle(&mut self) -> Result<bool> {
+        // SAFETY: the stream lives as long as `self`.
+        let status =
+            self.gpu.with(|hip| Ok(unsafe { (hip.functions.hipStreamQuery)(self.stream) }));
+        self.print()?;
+        self.gpu.has_ended("hipStreamQuery", status?)
+    }
+
+    fn signal(&mut self) -> Result<Fence> {
+        // SAFETY: the stream lives as long as `self`.
+        Ok(Arc::new(unsafe { Event::record(&self.gpu, self.stream, self.printers.clone()) }?))
+    }
+
+    fn wait_for(&mut self, fence: &Fence) -> Result<()> {
+        let Some(event) = fence.downcast::<Event>() else { return fence.wait() };
+        // A copy must not block behind the other stream's kernel either.
+        self.runs_kernel = true;
+        // SAFETY: both are alive.
+        self.gpu.with(|hip| unsafe { call!(hip, hipStreamWaitEvent(self.stream, event.handle, 0)) })
     }
 
     fn mark(&mut self) -> Result<()> {

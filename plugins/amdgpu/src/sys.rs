@@ -246,6 +246,10 @@ functions! {
         hipStreamDestroy(hipStream_t) -> hipError_t;
         hipStreamQuery(hipStream_t) -> hipError_t;
         hipStreamSynchronize(hipStream_t) -> hipError_t;
+        hipStreamWaitEvent(hipStream_t, hipEvent_t, c_uint) -> hipError_t;
+        hipDeviceSynchronize() -> hipError_t;
+        hipEventQuery(hipEvent_t) -> hipError_t;
+        hipEventSynchronize(hipEvent_t) -> hipError_t;
         hipEventCreate(*mut hipEvent_t) -> hipError_t;
         hipEventDestroy(hipEvent_t) -> hipError_t;
         hipEventRecord(hipEvent_t, hipStream_t) -> hipError_t;

@@ -70,7 +70,11 @@ pub struct Capabilities {
     pub clock_frequency: u64,
     /// Kernels can use any of the process's memory, as `requires unified_shared_memory` needs.
     pub reaches_pageable_memory: bool,
-    /// Copies are faster from [`MemoryKind::Pinned`](crate::MemoryKind::Pinned) memory, and each
-    /// has a fixed cost, so it pays to gather small ones.
-    pub prefers_staged_copies: bool,
+    /// Its memory is the process's, and a kernel is one call, which starts its own teams and threads.
+    /// Any other device works beside the host, and each copy to it has a fixed cost.
+    pub is_the_host: bool,
+    /// The driver gives kernels a `malloc`.
+    pub has_own_heap: bool,
+    /// It stops a kernel that leaves an allocation, so each should be one of the driver's own.
+    pub checks_bounds: bool,
 }

@@ -1,9 +1,10 @@
 //! Plugins, their devices, and the code loaded on them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{DeviceAddress, DeviceInfo, MemoryKind, Queue, Result};
+use crate::{DeviceAddress, DeviceInfo, Fence, MemoryKind, Queue, Reached, Result};
 
 /// A started driver.
 pub trait Plugin: Send + Sync {
@@ -78,9 +79,14 @@ pub trait Device: Send + Sync {
         true
     }
 
-    /// Whether the driver would pass a copy of this host memory through a pinned buffer of its own.
-    fn is_pageable(&self, _start: *const u8) -> bool {
-        false
+    /// What lies at an address, whoever allocated it. `None` is the host's ordinary, pageable memory.
+    fn kind_at(&self, _address: usize) -> Option<MemoryKind> {
+        None
+    }
+
+    /// A fence behind all that the process has queued on the device, other libraries' work too.
+    fn signal_everything(&self) -> Result<Fence> {
+        Ok(Arc::new(Reached))
     }
 
     /// Each load has globals of its own.

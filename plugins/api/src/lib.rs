@@ -12,6 +12,7 @@
 mod description;
 mod device;
 mod error;
+mod fence;
 mod memory;
 mod queue;
 mod target_id;
@@ -22,6 +23,9 @@ pub use device::{
     NativeHandles, Plugin, SimulationOptions,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use memory::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Piece, Place, Rect, RectSide};
+pub use fence::{Fence, Reached, Signal, poll_until};
+pub use memory::{
+    ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MemoryKind, Piece, Place, Rect, RectSide,
+};
 pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
 pub use target_id::{Processor, TargetId};

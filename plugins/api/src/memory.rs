@@ -5,6 +5,10 @@ use std::{fmt, ops};
 /// Every allocation starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;
 
+/// What memory holds that nothing has written, where Ferry has a say. It is huge as an integer of any
+/// width and as a float, and is no address, so that using it shows.
+pub const GARBAGE: u8 = 0x7b;
+
 /// An address as a kernel sees it. The host must not read through it.
 #[repr(transparent)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,8 +1,9 @@
 //! Ordered work on a device.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{DeviceAddress, Kernel, Piece, Place, Rect, RectSide, Result};
+use crate::{DeviceAddress, Fence, Kernel, Piece, Place, Reached, Rect, RectSide, Result};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -62,6 +63,22 @@ pub trait Queue: Send {
     /// Returns when all that was queued has finished, also by others through
     /// [`Queue::native_handle`].
     fn wait(&mut self) -> Result<()>;
+
+    /// Whether [`Queue::wait`] would return at once. The defaults here and below are for a queue
+    /// that does its work as it is queued.
+    fn is_idle(&mut self) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// Gives a fence that is reached when the work that is queued so far has ended.
+    fn signal(&mut self) -> Result<Fence> {
+        Ok(Arc::new(Reached))
+    }
+
+    /// Holds back the work that is queued from now on until `fence` is reached.
+    fn wait_for(&mut self, fence: &Fence) -> Result<()> {
+        fence.wait()
+    }
 
     /// Notes, by the device's clock, when the work that is queued so far ends. A queue that works
     /// at once has no need to: the host's clock tells the same.

@@ -1,16 +1,21 @@
 //! A GPU's primary context, made current only for as long as a call needs it.
 
-use std::sync::Arc;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::sys::{CUcontext, CUdevice};
-use ferry_plugin_api::Result;
+use cudarc::driver::sys::{CUcontext, CUdevice, CUfunction, CUfunction_attribute, CUresult};
+use ferry_plugin_api::{Error, ErrorKind, Result};
 
-use crate::driver::{Driver, call, query};
+use crate::driver::{Driver, Status, call, query};
 
 pub struct Context {
     driver: Arc<Driver>,
     pub device: CUdevice,
     pub handle: CUcontext,
+    /// After a reset the handle is the same and this is not.
+    id: u64,
+    /// Held from reading a limit to raising it, so that no thread lowers another's.
+    pub limits: Mutex<()>,
 }
 
 // SAFETY: a context may be current on any number of threads.
@@ -24,7 +29,9 @@ impl Context {
         unsafe {
             let device = query!(driver, cuDeviceGet(ordinal))?;
             let handle = query!(driver, cuDevicePrimaryCtxRetain(device))?;
-            Ok(Self { driver, device, handle })
+            let mut context = Self { driver, device, handle, id: 0, limits: Mutex::new(()) };
+            call!(context.driver, cuCtxGetId(handle, &mut context.id))?;
+            Ok(context)
         }
     }
 
@@ -34,14 +41,12 @@ impl Context {
     /// runtime then takes this GPU for its default, as programs that mix the two expect.
     #[inline]
     pub fn with<T>(&self, work: impl FnOnce(&Driver) -> Result<T>) -> Result<T> {
-        let driver = &*self.driver;
-        // SAFETY: the driver has started.
-        let previous = unsafe { query!(driver, cuCtxGetCurrent()) }?;
-        if previous == self.handle {
+        let (driver, mut current) = (&*self.driver, 0);
+        // SAFETY: null stands for the thread's context.
+        if unsafe { (driver.cuCtxGetId)(null_mut(), &mut current) } == 0 && current == self.id {
             return work(driver);
         }
-        // SAFETY: the context is retained.
-        unsafe { call!(driver, cuCtxSetCurrent(self.handle)) }?;
+        let previous = self.make_current()?;
         let result = work(driver);
         if previous.is_null() {
             return result;
@@ -49,6 +54,48 @@ impl Context {
         // SAFETY: it was current on this thread a moment ago.
         let restored = unsafe { call!(driver, cuCtxSetCurrent(previous)) };
         result.and_then(|value| restored.map(|()| value))
+    }
+
+    /// Gives the context that was current.
+    fn make_current(&self) -> Result<CUcontext> {
+        let (driver, mut id) = (&*self.driver, self.id);
+        // SAFETY: the context is retained.
+        unsafe {
+            // Every stream and module has gone, and the driver crashes on their handles.
+            let status = (driver.cuCtxGetId)(self.handle, &mut id);
+            if status == CUresult::CUDA_ERROR_CONTEXT_IS_DESTROYED as Status || id != self.id {
+                let message = "the program has reset the GPU, which destroyed all that was mapped \
+                    and loaded there. Call cudaDeviceReset only before the first target construct \
+                    or after the last";
+                return Err(Error::new(ErrorKind::Unavailable, message));
+            }
+            let previous = query!(driver, cuCtxGetCurrent())?;
+            call!(driver, cuCtxSetCurrent(self.handle)).map(|()| previous)
+        }
+    }
+
+    /// Lifts the driver's default limit on a kernel's dynamic shared memory, if `bytes` is over it.
+    ///
+    /// # Safety
+    /// `function` is of a module that is loaded here.
+    #[inline]
+    pub unsafe fn allow_shared_memory(&self, function: CUfunction, bytes: u32) -> Result<()> {
+        if bytes == 0 {
+            return Ok(());
+        }
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        let bytes = i32::try_from(bytes).unwrap_or(i32::MAX);
+        let _alone = self.limits.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the caller vouches for the function.
+        self.with(|driver| unsafe {
+            if bytes <= query!(driver, cuFuncGetAttribute(limit, function))? {
+                return Ok(());
+            }
+            call!(driver, cuFuncSetAttribute(function, limit, bytes)).map_err(|cause| {
+                let message = format!("a team cannot have {bytes} bytes of shared memory: {cause}");
+                Error::new(cause.kind, message)
+            })
+        })
     }
 }
 

@@ -13,9 +13,9 @@ use cudarc::driver::sys::{
 };
 use ferry_plugin_api::{Kernel, Module, Piece, Result, Target};
 
+use crate::code::Code;
 use crate::context::Context;
 use crate::driver::call;
-use crate::module::CudaModule;
 
 /// Each thread carries one byte.
 const MOST_BYTES: usize = 512;
@@ -45,7 +45,7 @@ const FIRST_TO_START_EARLY: u32 = 90;
 
 pub struct Courier {
     kernel: Kernel,
-    module: CudaModule,
+    module: Code,
     starts_early: bool,
 }
 
@@ -58,7 +58,7 @@ impl Courier {
             false => (".version 6.0\n.target sm_50", ""),
         };
         let ptx = format!("{header}{}", PTX.replace("WAIT", wait));
-        let module = CudaModule::load_ptx(context, ptx.as_bytes())?;
+        let module = Code::load_ptx(context, ptx.as_bytes())?;
         Ok(Self { kernel: module.kernel("ferry_courier")?, module, starts_early })
     }
 

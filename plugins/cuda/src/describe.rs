@@ -41,7 +41,9 @@ pub fn describe(driver: &Driver, ordinal: i32) -> Result<DeviceInfo> {
             // `%globaltimer` counts nanoseconds.
             clock_frequency: 1_000_000_000,
             reaches_pageable_memory: attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS)? != 0,
-            prefers_staged_copies: true,
+            is_the_host: false,
+            checks_bounds: false,
+            has_own_heap: true,
         },
     })
 }

@@ -4,26 +4,30 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{
     CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CU_MEMHOSTREGISTER_DEVICEMAP,
-    CU_MEMHOSTREGISTER_PORTABLE, CUdeviceptr, CUfunction, CUlimit, CUmemAttach_flags,
+    CU_MEMHOSTREGISTER_PORTABLE, CUdeviceptr, CUfunction, CUlimit, CUmemAttach_flags, CUmemorytype,
     CUpointer_attribute,
 };
 use ferry_plugin_api::{
-    Device, DeviceAddress, DeviceInfo, DeviceOptions, Image, ImageFormat, JitOptions, Kernel,
-    MemoryKind, Module, NativeHandles, Queue, Result, Target,
+    Device, DeviceAddress, DeviceInfo, DeviceOptions, Fence, Image, ImageFormat, JitOptions,
+    Kernel, MemoryKind, Module, NativeHandles, Queue, Result, Target,
 };
 
 use crate::context::Context;
 use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
-use crate::module::{CudaModule, allow_shared_memory};
+use crate::fence::Fences;
+use crate::limits;
+use crate::module::CudaModule;
 use crate::queue::CudaQueue;
 
 pub struct CudaDevice {
     context: Arc<Context>,
+    fences: Arc<Fences>,
     courier: Option<Arc<Courier>>,
     reaches_pageable_memory: bool,
     /// Whether the user has set the size of a thread's stack.
     has_chosen_stack: bool,
+    heap_bytes: Option<usize>,
     target: Target,
     jit: JitOptions,
 }
@@ -36,14 +40,10 @@ impl CudaDevice {
         options: &DeviceOptions,
     ) -> Result<Self> {
         let context = Arc::new(Context::retain(driver, ordinal)?);
-        for (limit, bytes) in [
-            (CUlimit::CU_LIMIT_STACK_SIZE, options.stack_bytes),
-            (CUlimit::CU_LIMIT_MALLOC_HEAP_SIZE, options.heap_bytes),
-        ] {
-            if let Some(bytes) = bytes {
-                // SAFETY: the driver checks the value.
-                context.with(|driver| unsafe { call!(driver, cuCtxSetLimit(limit, bytes)) })?;
-            }
+        if let Some(bytes) = options.stack_bytes {
+            let limit = CUlimit::CU_LIMIT_STACK_SIZE;
+            // SAFETY: the driver checks the value.
+            context.with(|driver| unsafe { call!(driver, cuCtxSetLimit(limit, bytes)) })?;
         }
         let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
         let courier = Courier::load(context.clone(), info.target);
@@ -53,35 +53,31 @@ impl CudaDevice {
                 .inspect_err(|cause| log::debug!("no courier: {cause}"))
                 .ok()
                 .map(Arc::new),
+            fences: Fences::new(context.clone()),
             context,
             reaches_pageable_memory,
             has_chosen_stack: options.stack_bytes.is_some(),
+            heap_bytes: options.heap_bytes,
             target: info.target,
             jit: options.jit.clone(),
         })
     }
 
-    /// `None` for memory that the driver does not know.
-    ///
-    /// # Safety
-    /// The attribute's value is a `T`.
-    unsafe fn attribute_at<T: Default>(
-        &self,
-        address: CUdeviceptr,
-        attribute: CUpointer_attribute,
-    ) -> Option<T> {
-        let mut value = T::default();
-        // SAFETY: the caller's contract.
-        let known = self.context.with(|driver| unsafe {
-            call!(driver, cuPointerGetAttribute((&raw mut value).cast(), attribute, address))
+    /// The values of two attributes. Both are zero for memory that the driver does not know.
+    fn attributes_at(&self, address: usize, attributes: [CUpointer_attribute; 2]) -> [u64; 2] {
+        let mut values = [0u64; 2];
+        let places = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        // SAFETY: those that are asked for take at most a word, and the host is little-endian.
+        let _ = self.context.with(|driver| unsafe {
+            let address = address as CUdeviceptr;
+            call!(driver, cuPointerGetAttributes(2, attributes.as_ptr(), places.as_ptr(), address))
         });
-        known.ok().map(|()| value)
+        values
     }
 
-    fn reaches_at_same_address(&self, address: CUdeviceptr) -> bool {
+    fn reaches_at_same_address(&self, address: usize) -> bool {
         let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-        // SAFETY: this attribute is a `CUdeviceptr`.
-        unsafe { self.attribute_at(address, attribute) == Some(address) }
+        self.attributes_at(address, [attribute; 2])[0] == address as u64
     }
 }
 
@@ -127,21 +123,38 @@ impl Device for CudaDevice {
     }
 
     fn shares(&self, start: *const u8, bytes: usize) -> bool {
-        let first = start as CUdeviceptr;
-        let last = first + bytes.saturating_sub(1) as CUdeviceptr;
-        self.reaches_pageable_memory
-            || self.reaches_at_same_address(first) && self.reaches_at_same_address(last)
+        let ends = [start.addr(), start.addr() + bytes.saturating_sub(1)];
+        self.reaches_pageable_memory || ends.into_iter().all(|it| self.reaches_at_same_address(it))
     }
 
     fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
         let ends = [start, start + bytes.saturating_sub(1)];
-        !ends.into_iter().any(|address| self.is_pageable(address.0 as *const u8))
+        ends.into_iter().all(|address| self.kind_at(address.0 as usize).is_some())
     }
 
-    fn is_pageable(&self, start: *const u8) -> bool {
-        let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-        // SAFETY: this attribute is a `u32`.
-        unsafe { self.attribute_at::<u32>(start as CUdeviceptr, attribute) }.unwrap_or(0) == 0
+    fn kind_at(&self, address: usize) -> Option<MemoryKind> {
+        use CUpointer_attribute::*;
+        let asked = [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED];
+        match self.attributes_at(address, asked) {
+            [0, _] => None,
+            [_, is_managed] if is_managed != 0 => Some(MemoryKind::Managed),
+            [kind, _] if kind == CUmemorytype::CU_MEMORYTYPE_HOST as u64 => {
+                Some(MemoryKind::Pinned)
+            }
+            _ => Some(MemoryKind::Device),
+        }
+    }
+
+    fn signal_everything(&self) -> Result<Fence> {
+        // SAFETY: the context is current, and the event is of it. One never recorded is reached.
+        self.fences.signal(|driver, event| unsafe {
+            match driver.cuCtxRecordEvent {
+                Some(record) => {
+                    driver.check("cuCtxRecordEvent", record(self.context.handle, event))
+                }
+                None => call!(driver, cuCtxSynchronize()),
+            }
+        })
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
@@ -151,8 +164,9 @@ impl Device for CudaDevice {
             ImageFormat::Bitcode => &ferry_jit::to_ptx(&self.jit, image.bytes, self.target)?,
         };
         if !self.has_chosen_stack {
-            crate::stack::make_room_for(&context, code)?;
+            limits::make_room_on_stack(&context, code)?;
         }
+        self.heap_bytes.inspect(|&bytes| limits::make_room_on_heap(&context, code, bytes));
         Ok(Box::new(match image.format {
             ImageFormat::Elf => CudaModule::load_cubin(context, code),
             ImageFormat::Ptx | ImageFormat::Bitcode => CudaModule::load_ptx(context, code),
@@ -160,14 +174,18 @@ impl Device for CudaDevice {
     }
 
     fn create_queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(self.context.clone(), self.courier.clone())?))
+        Ok(Box::new(CudaQueue::new(
+            self.context.clone(),
+            self.fences.clone(),
+            self.courier.clone(),
+        )?))
     }
 
     fn resident_teams(&self, kernel: &Kernel, threads: u32, shared_bytes: u32) -> Result<u32> {
         let (function, shared) = (kernel.handle as CUfunction, shared_bytes as usize);
         // SAFETY: a `Kernel` holds a function of a loaded module.
         let teams = self.context.with(|driver| unsafe {
-            allow_shared_memory(driver, function, shared_bytes)?;
+            self.context.allow_shared_memory(function, shared_bytes)?;
             query!(
                 driver,
                 cuOccupancyMaxActiveBlocksPerMultiprocessor(function, threads as i32, shared)

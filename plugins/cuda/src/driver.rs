@@ -24,6 +24,8 @@ macro_rules! driver_functions {
         #[allow(non_snake_case, clippy::type_complexity)]
         pub struct Driver {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> Status,)*
+            /// From CUDA 12.5 on.
+            pub cuCtxRecordEvent: Option<unsafe extern "C" fn(CUcontext, CUevent) -> Status>,
         }
 
         impl Driver {
@@ -37,6 +39,8 @@ macro_rules! driver_functions {
                 Ok(Self {
                     // SAFETY: each signature is that of cuda.h.
                     $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| missing())?,)*
+                    // SAFETY: as above.
+                    cuCtxRecordEvent: unsafe { library.get("cuCtxRecordEvent") }.ok().map(|it| *it),
                 })
             }
         }
@@ -59,6 +63,8 @@ driver_functions! {
     cuDevicePrimaryCtxRelease_v2(CUdevice);
     cuCtxGetCurrent(*mut CUcontext);
     cuCtxSetCurrent(CUcontext);
+    cuCtxGetId(CUcontext, *mut u64);
+    cuCtxSynchronize();
     cuCtxGetLimit(*mut usize, CUlimit);
     cuCtxSetLimit(CUlimit, usize);
 
@@ -70,7 +76,7 @@ driver_functions! {
     cuMemHostRegister_v2(*mut c_void, usize, c_uint);
     cuMemHostUnregister(*mut c_void);
     cuMemHostGetDevicePointer_v2(*mut CUdeviceptr, *mut c_void, c_uint);
-    cuPointerGetAttribute(*mut c_void, CUpointer_attribute, CUdeviceptr);
+    cuPointerGetAttributes(c_uint, *const CUpointer_attribute, *const *mut c_void, CUdeviceptr);
 
     cuModuleLoadDataEx(*mut CUmodule, *const c_void, c_uint, *mut CUjit_option, *mut *mut c_void);
     cuModuleUnload(CUmodule);
@@ -84,9 +90,11 @@ driver_functions! {
     cuStreamDestroy_v2(CUstream);
     cuStreamQuery(CUstream);
     cuStreamSynchronize(CUstream);
+    cuStreamWaitEvent(CUstream, CUevent, c_uint);
     cuEventCreate(*mut CUevent, c_uint);
     cuEventDestroy_v2(CUevent);
     cuEventRecord(CUevent, CUstream);
+    cuEventQuery(CUevent);
     cuEventSynchronize(CUevent);
     cuEventElapsedTime(*mut f32, CUevent, CUevent);
 
@@ -146,6 +154,15 @@ impl Driver {
             return Ok(());
         }
         Err(self.error(function, status))
+    }
+
+    /// For the answer of a function that asks whether work has ended.
+    #[inline]
+    pub fn has_ended(&self, function: &str, status: Status) -> Result<bool> {
+        if status == CUresult::CUDA_ERROR_NOT_READY as Status {
+            return Ok(false);
+        }
+        self.check(function, status).map(|()| true)
     }
 
     #[cold]

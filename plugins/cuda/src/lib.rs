@@ -5,17 +5,19 @@
 //!   uses the CUDA runtime. A context that the caller made current stays current.
 //! - Memory comes from `cuMemAlloc`: GPU-aware MPI cannot share the stream-ordered kinds.
 
+mod code;
 mod context;
 mod courier;
 mod describe;
 mod device;
 mod driver;
+mod fence;
 mod lifetime_kernels;
+mod limits;
 mod marks;
 mod module;
 mod queue;
 mod shutdown;
-mod stack;
 
 use std::sync::Arc;
 

@@ -8,8 +8,9 @@ use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Launch, Module, Place, Q
 use object::read::elf::ElfFile64;
 use object::{LittleEndian, Object, ObjectSymbol};
 
+use crate::code::Code;
 use crate::driver::{call, query};
-use crate::module::CudaModule;
+use crate::fence::Fences;
 use crate::queue::CudaQueue;
 
 const POINTER_BYTES: usize = 8;
@@ -60,14 +61,15 @@ pub fn symbols_of_ptx(ptx: &[u8]) -> Vec<String> {
     lifetime_symbols(definitions.filter_map(|(declaration, _)| declaration.rsplit(' ').next()))
 }
 
-pub fn run(module: &CudaModule, phase: Phase, symbols: &[String]) -> Result<()> {
+pub fn run(module: &Code, phase: Phase, symbols: &[String]) -> Result<()> {
     let objects = phase.objects(symbols);
     if objects.is_empty() {
         return Ok(());
     }
     let kernel = module.kernel(phase.kernel)?;
     let bytes = objects.len() * POINTER_BYTES;
-    let mut queue = CudaQueue::new(module.context.clone(), None)?;
+    let fences = Fences::new(module.context.clone());
+    let mut queue = CudaQueue::new(module.context.clone(), fences, None)?;
     // SAFETY: the context is current.
     let array = module.context.with(|driver| unsafe { query!(driver, cuMemAlloc_v2(bytes)) })?;
     let mut bounds = [array, array + bytes as u64];

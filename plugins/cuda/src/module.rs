@@ -1,140 +1,45 @@
-//! An image, loaded by the driver.
+//! A program's image: its code, and the constructors and destructors of its globals.
 
-use std::collections::HashSet;
-use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
 
-use cudarc::driver::sys::{CUfunction, CUfunction_attribute, CUjit_option, CUmodule};
-use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Global, Kernel, Module, Result};
-use object::{Object, ObjectSymbol};
+use ferry_plugin_api::{Global, Kernel, Module, Result};
 
+use crate::code::Code;
 use crate::context::Context;
-use crate::driver::{Driver, call, query};
 use crate::lifetime_kernels::{self, Phase};
 
 pub struct CudaModule {
-    pub context: Arc<Context>,
-    handle: CUmodule,
+    code: Code,
     /// The symbols that hold the addresses of constructors and destructors.
     lifetime_symbols: Vec<String>,
-    prints: bool,
-    /// A cubin's, which spare the driver a failed look-up: `compute-sanitizer` reports each.
-    symbols: Option<HashSet<String>>,
 }
-
-// SAFETY: the driver lets any thread use a module.
-unsafe impl Send for CudaModule {}
-// SAFETY: as above.
-unsafe impl Sync for CudaModule {}
 
 impl CudaModule {
     pub fn load_cubin(context: Arc<Context>, cubin: &[u8]) -> Result<Self> {
-        let mut module =
-            Self::load_code(context, cubin, lifetime_kernels::symbols_of_cubin(cubin)?)?;
-        module.symbols = object::File::parse(cubin).ok().map(|file| {
-            file.symbols().filter_map(|symbol| Some(symbol.name().ok()?.to_owned())).collect()
-        });
-        Ok(module)
+        let lifetime_symbols = lifetime_kernels::symbols_of_cubin(cubin)?;
+        Ok(Self { code: Code::load_cubin(context, cubin)?, lifetime_symbols })
     }
 
     pub fn load_ptx(context: Arc<Context>, ptx: &[u8]) -> Result<Self> {
-        Self::load_code(context, &[ptx, &[0]].concat(), lifetime_kernels::symbols_of_ptx(ptx))
-    }
-
-    /// `code` is a cubin, or PTX that ends in a zero byte.
-    fn load_code(
-        context: Arc<Context>,
-        code: &[u8],
-        lifetime_symbols: Vec<String>,
-    ) -> Result<Self> {
-        let mut log = [0u8; 2048];
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        ];
-        let mut values = [log.as_mut_ptr().cast(), (log.len() - 1) as *mut c_void];
-        // SAFETY: the code is whole, and there is a value for each option.
-        let loaded = context.with(|driver| unsafe {
-            let code = code.as_ptr().cast();
-            query!(driver, cuModuleLoadDataEx(code, 2, options.as_mut_ptr(), values.as_mut_ptr()))
-        });
-        let handle = loaded.map_err(|error| {
-            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            Error::new(error.kind, format!("{error}\n{log}").trim_end())
-        })?;
-        let imports = |name: &str| memchr::memmem::find(code, name.as_bytes()).is_some();
-        let prints = imports("vprintf") || imports("__assertfail");
-        Ok(Self { context, handle, lifetime_symbols, prints, symbols: None })
-    }
-
-    fn look_up<T>(&self, name: &str, get: impl FnOnce(&Driver, &CStr) -> Result<T>) -> Result<T> {
-        let missing = || Error::new(ErrorKind::MissingSymbol, format!("the image has no `{name}`"));
-        if self.symbols.as_ref().is_some_and(|symbols| !symbols.contains(name)) {
-            return Err(missing());
-        }
-        let c_name = CString::new(name).map_err(|_| missing())?;
-        let found = self.context.with(|driver| get(driver, &c_name));
-        found
-            .map_err(|error| if error.kind == ErrorKind::MissingSymbol { missing() } else { error })
+        let lifetime_symbols = lifetime_kernels::symbols_of_ptx(ptx);
+        Ok(Self { code: Code::load_ptx(context, ptx)?, lifetime_symbols })
     }
 }
 
 impl Module for CudaModule {
     fn kernel(&self, name: &str) -> Result<Kernel> {
-        let bound = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
-        // SAFETY: the module is loaded, and the name ends in a zero byte.
-        self.look_up(name, |driver, name| unsafe {
-            let function = query!(driver, cuModuleGetFunction(self.handle, name.as_ptr()))?;
-            let max_threads = query!(driver, cuFuncGetAttribute(bound, function))? as u32;
-            Ok(Kernel {
-                handle: function as usize,
-                max_threads,
-                buffers_output: self.prints,
-                resources: None,
-            })
-        })
+        self.code.kernel(name)
     }
 
     fn global(&self, name: &str) -> Result<Global> {
-        let mut bytes = 0;
-        // SAFETY: the module is loaded, and the name ends in a zero byte.
-        let address = self.look_up(name, |driver, name| unsafe {
-            query!(driver, cuModuleGetGlobal_v2(&mut bytes, self.handle, name.as_ptr()))
-        })?;
-        Ok(Global { address: DeviceAddress(address), bytes })
+        self.code.global(name)
     }
 
     fn construct(&self) -> Result<()> {
-        lifetime_kernels::run(self, Phase::CONSTRUCT, &self.lifetime_symbols)
+        lifetime_kernels::run(&self.code, Phase::CONSTRUCT, &self.lifetime_symbols)
     }
 
     fn destruct(&self) -> Result<()> {
-        lifetime_kernels::run(self, Phase::DESTRUCT, &self.lifetime_symbols)
+        lifetime_kernels::run(&self.code, Phase::DESTRUCT, &self.lifetime_symbols)
     }
-}
-
-impl Drop for CudaModule {
-    fn drop(&mut self) {
-        // SAFETY: no queued work uses the module. If the driver has shut down, it is gone already.
-        let _ = self.context.with(|driver| unsafe { call!(driver, cuModuleUnload(self.handle)) });
-    }
-}
-
-/// Lifts the driver's default limit on a kernel's dynamic shared memory, if `bytes` is over it.
-///
-/// # Safety
-/// `function` is of a loaded module, whose context is current.
-pub unsafe fn allow_shared_memory(driver: &Driver, function: CUfunction, bytes: u32) -> Result<()> {
-    let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    let bytes = i32::try_from(bytes).unwrap_or(i32::MAX);
-    // SAFETY: the caller vouches for the function.
-    unsafe {
-        if bytes > 0 && bytes > query!(driver, cuFuncGetAttribute(limit, function))? {
-            call!(driver, cuFuncSetAttribute(function, limit, bytes)).map_err(|cause| {
-                let message = format!("a team cannot have {bytes} bytes of shared memory: {cause}");
-                Error::new(cause.kind, message)
-            })?;
-        }
-    }
-    Ok(())
 }

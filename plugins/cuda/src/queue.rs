@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 use cudarc::driver::sys::{
     CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
     CU_LAUNCH_PARAM_END_AS_INT, CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction,
-    CUmemorytype, CUresult, CUstream, CUstream_flags,
+    CUmemorytype, CUstream, CUstream_flags,
 };
-use ferry_plugin_api::{DeviceAddress, Launch, Piece, Place, Queue, Rect, RectSide, Result};
+use ferry_plugin_api::{DeviceAddress, Fence, Launch, Piece, Place, Queue, Rect, RectSide, Result};
 
 use crate::context::Context;
 use crate::courier::Courier;
-use crate::driver::{Driver, Status, call, query};
+use crate::driver::{Driver, call, query};
+use crate::fence::{Event, Fences};
 use crate::marks::Marks;
-use crate::module::allow_shared_memory;
 
 /// Waking from the driver's sleep takes tens of microseconds. After spinning this long, that is
 /// about a hundredth of the wait.
@@ -30,6 +30,7 @@ const MAX_PITCH: usize = i32::MAX as usize;
 
 pub struct CudaQueue {
     context: Arc<Context>,
+    fences: Arc<Fences>,
     stream: CUstream,
     /// Sleeping on an event leaves alone the flags of the context, which other libraries share.
     alarm: CUevent,
@@ -45,7 +46,11 @@ pub struct CudaQueue {
 unsafe impl Send for CudaQueue {}
 
 impl CudaQueue {
-    pub fn new(context: Arc<Context>, courier: Option<Arc<Courier>>) -> Result<Self> {
+    pub fn new(
+        context: Arc<Context>,
+        fences: Arc<Fences>,
+        courier: Option<Arc<Courier>>,
+    ) -> Result<Self> {
         let independent = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let sleeping = CUevent_flags::CU_EVENT_BLOCKING_SYNC as u32
             | CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
@@ -58,24 +63,34 @@ impl CudaQueue {
             Ok((stream, alarm))
         })?;
         let marks = Marks::new(context.clone());
-        Ok(Self { context, stream, alarm, has_output: false, courier, runs_league: false, marks })
+        Ok(Self {
+            context,
+            fences,
+            stream,
+            alarm,
+            has_output: false,
+            courier,
+            runs_league: false,
+            marks,
+        })
+    }
+
+    fn query(&self, driver: &Driver) -> Result<bool> {
+        // SAFETY: the stream lives as long as `self`.
+        driver.has_ended("cuStreamQuery", unsafe { (driver.cuStreamQuery)(self.stream) })
     }
 
     /// Whether the stream became idle within [`SPIN_TIME`].
     fn spin(&self, driver: &Driver) -> Result<bool> {
         let start = Instant::now();
-        loop {
-            // SAFETY: the stream lives as long as `self`.
-            let status = unsafe { (driver.cuStreamQuery)(self.stream) };
-            if status != CUresult::CUDA_ERROR_NOT_READY as Status {
-                return driver.check("cuStreamQuery", status).map(|()| true);
-            }
+        while !self.query(driver)? {
             match start.elapsed() {
                 waited if waited > SPIN_TIME => return Ok(false),
                 waited if waited > SELFISH_SPIN_TIME => std::thread::yield_now(),
                 _ => {}
             }
         }
+        Ok(true)
     }
 }
 
@@ -187,7 +202,7 @@ impl Queue for CudaQueue {
         let (stream, listed) = (self.stream, null_mut());
         // SAFETY: the caller vouches for the launch. The driver copies the arguments at once.
         self.context.with(|driver| unsafe {
-            allow_shared_memory(driver, function, shared_bytes)?;
+            self.context.allow_shared_memory(function, shared_bytes)?;
             call!(
                 driver,
                 cuLaunchKernel(function, x, y, z, tx, ty, tz, shared_bytes, stream, listed, packed)
@@ -210,6 +225,23 @@ impl Queue for CudaQueue {
                 return waited.and(call!(driver, cuStreamSynchronize(self.stream)));
             }
             waited
+        })
+    }
+
+    fn is_idle(&mut self) -> Result<bool> {
+        self.context.with(|driver| self.query(driver))
+    }
+
+    fn signal(&mut self) -> Result<Fence> {
+        // SAFETY: the stream lives as long as `self`, and the event is of its context.
+        self.fences.signal(|driver, it| unsafe { call!(driver, cuEventRecord(it, self.stream)) })
+    }
+
+    fn wait_for(&mut self, fence: &Fence) -> Result<()> {
+        let Some(event) = fence.downcast::<Event>() else { return fence.wait() };
+        // SAFETY: both are alive, and the event may be of any context.
+        self.context.with(|driver| unsafe {
+            call!(driver, cuStreamWaitEvent(self.stream, event.handle(), 0))
         })
     }
 

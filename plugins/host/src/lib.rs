@@ -35,7 +35,9 @@ pub fn start() -> Result<Box<dyn Plugin>> {
             max_threads_per_multiprocessor: 1,
             clock_frequency: 1_000_000_000,
             reaches_pageable_memory: true,
-            prefers_staged_copies: false,
+            is_the_host: true,
+            checks_bounds: false,
+            has_own_heap: true,
         },
     };
     Ok(Box::new(HostPlugin { devices: std::array::from_fn(describe) }))

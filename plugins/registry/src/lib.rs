@@ -47,6 +47,11 @@ impl PluginKind {
         }
     }
 
+    /// A GPU's driver refuses a child of the process that started it.
+    pub fn survives_fork(self) -> bool {
+        matches!(self, Self::Sim | Self::Host)
+    }
+
     /// For a device whose kernels cannot use memory from `malloc`.
     pub fn unified_memory_advice(self) -> &'static str {
         match self {

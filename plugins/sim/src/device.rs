@@ -1,11 +1,11 @@
 //! The simulated device.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ferry_plugin_api::{
     Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Image,
-    ImageFormat, JitOptions, Kernel, MemoryKind, Module, NativeHandles, Queue, Result,
-    SimulationOptions, Target,
+    ImageFormat, Kernel, MemoryKind, Module, NativeHandles, Queue, Result, Target,
 };
 
 use ferry_sim_abi::Span;
@@ -13,14 +13,10 @@ use ferry_sim_abi::{MAX_THREADS_PER_TEAM, MULTIPROCESSORS};
 
 use crate::architecture::Architecture;
 use crate::compile;
+use crate::machine::{Machine, THREADS_PER_MULTIPROCESSOR, teams_per_multiprocessor};
 use crate::memory::{self, Memory, Origin};
 use crate::module::LoadedModule;
-use crate::queue::ImmediateQueue;
-
-// The shape of the device does not follow the machine's cores, so a program gets the same grid,
-// and with a seed the same order, on every machine.
-const THREADS_PER_MULTIPROCESSOR: u32 = 1024;
-const TEAMS_PER_MULTIPROCESSOR: u32 = 16;
+use crate::queue::LateQueue;
 
 /// For recursion and for arrays of variable length. Fixed frames are provided for on top.
 const DEFAULT_STACK_BYTES: usize = 64 << 10;
@@ -45,33 +41,23 @@ pub fn describe(architecture: &Architecture) -> DeviceInfo {
             max_threads_per_multiprocessor: THREADS_PER_MULTIPROCESSOR,
             clock_frequency: 1_000_000_000,
             reaches_pageable_memory: true,
-            prefers_staged_copies: false,
+            is_the_host: false,
+            checks_bounds: true,
+            has_own_heap: architecture.target == Target::SimulatedNvptx,
         },
     }
 }
 
-pub fn teams_per_multiprocessor(threads: u32) -> u32 {
-    (THREADS_PER_MULTIPROCESSOR / threads.max(1)).clamp(1, TEAMS_PER_MULTIPROCESSOR)
+pub struct SimulatedDevice {
+    machine: Arc<Machine>,
+    queue_count: AtomicU64,
 }
-
-/// What a device shares with its modules.
-pub struct Machine {
-    pub architecture: &'static Architecture,
-    pub jit: JitOptions,
-    pub options: SimulationOptions,
-    pub memory: Memory,
-    pub stack_bytes: u64,
-    pub cores: usize,
-    pub started: std::time::Instant,
-}
-
-pub struct SimulatedDevice(Arc<Machine>);
 
 impl SimulatedDevice {
     pub fn new(architecture: &'static Architecture, options: &DeviceOptions) -> Self {
         // The CPU's frames are larger than the GPU's, for which the user chose the size.
         let asked_stack_bytes = options.stack_bytes.unwrap_or(0).saturating_mul(4);
-        Self(Arc::new(Machine {
+        let machine = Arc::new(Machine {
             architecture,
             jit: options.jit.clone(),
             options: options.simulation,
@@ -79,13 +65,14 @@ impl SimulatedDevice {
             stack_bytes: asked_stack_bytes.max(DEFAULT_STACK_BYTES) as u64,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             started: std::time::Instant::now(),
-        }))
+        });
+        Self { machine, queue_count: AtomicU64::new(0) }
     }
 }
 
 impl Device for SimulatedDevice {
     fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
-        let start = self.0.memory.allocate(bytes as u64, Origin::Allocated(kind));
+        let start = self.machine.memory.allocate(bytes as u64, Origin::Allocated(kind));
         start.map(DeviceAddress).ok_or_else(|| {
             Error::new(ErrorKind::OutOfMemory, format!("the machine has no room for {bytes} bytes"))
         })
@@ -93,32 +80,46 @@ impl Device for SimulatedDevice {
 
     unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()> {
         // SAFETY: the caller says that nothing uses it.
-        let freed = unsafe { self.0.memory.free(address.0, Origin::Allocated(kind)) };
+        let freed = unsafe { self.machine.memory.free(address.0, Origin::Allocated(kind)) };
         freed.then_some(()).ok_or_else(|| {
             Error::new(ErrorKind::Driver, format!("{address:?} is not an allocation of that kind"))
         })
     }
 
     unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
-        self.0.memory.admit(Span { start: start as u64, bytes: bytes as u64 }, Origin::Pinned);
+        self.machine
+            .memory
+            .admit(Span { start: start as u64, bytes: bytes as u64 }, Origin::Pinned);
         Ok(DeviceAddress(start as u64))
     }
 
     unsafe fn unpin(&self, start: *mut u8) -> Result<()> {
-        self.0.memory.withdraw(start as u64);
+        self.machine.memory.withdraw(start as u64);
         Ok(())
     }
 
     fn shares(&self, start: *const u8, bytes: usize) -> bool {
         use MemoryKind::{Managed, Pinned};
-        self.0.memory.nearest(start as u64).is_some_and(|(span, origin)| {
+        self.machine.memory.nearest(start as u64).is_some_and(|(span, origin)| {
             span.holds(start as u64, bytes as u64)
                 && matches!(origin, Origin::Pinned | Origin::Allocated(Pinned | Managed))
         })
     }
 
     fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
-        self.0.memory.nearest(start.0).is_some_and(|(span, _)| span.holds(start.0, bytes as u64))
+        self.machine
+            .memory
+            .nearest(start.0)
+            .is_some_and(|(span, _)| span.holds(start.0, bytes as u64))
+    }
+
+    fn kind_at(&self, address: usize) -> Option<MemoryKind> {
+        let nearest = self.machine.memory.nearest(address as u64);
+        nearest.filter(|(span, _)| span.holds(address as u64, 1)).map(|(_, origin)| match origin {
+            Origin::Allocated(kind) => kind,
+            Origin::Pinned => MemoryKind::Pinned,
+            Origin::Heap | Origin::Global => MemoryKind::Device,
+        })
     }
 
     unsafe fn load(&self, image: &Image<'_>) -> Result<Box<dyn Module>> {
@@ -126,14 +127,15 @@ impl Device for SimulatedDevice {
             let message = "the simulator runs only bitcode: build with `ferry cc --for sim`";
             return Err(Error::new(ErrorKind::BadImage, message));
         }
-        let machine = &self.0;
+        let machine = &self.machine;
         let object = compile::shared_object(machine.architecture, &machine.jit, image.bytes)?;
         // SAFETY: `compile` made the object, from code that the caller trusts.
         Ok(Box::new(unsafe { LoadedModule::load(machine, &object, image.uses_host_memory) }?))
     }
 
     fn create_queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(ImmediateQueue))
+        let count = self.queue_count.fetch_add(1, Ordering::Relaxed);
+        Ok(Box::new(LateQueue::new(self.machine.options.seed.map(|seed| seed.wrapping_add(count)))))
     }
 
     fn resident_teams(&self, _kernel: &Kernel, threads: u32, _shared_bytes: u32) -> Result<u32> {

@@ -13,6 +13,8 @@
 mod architecture;
 mod compile;
 mod device;
+mod guarded;
+mod machine;
 mod memory;
 mod module;
 mod queue;
@@ -25,6 +27,7 @@ use crate::architecture::ARCHITECTURES;
 /// A simulated GPU of each kind, in the order of [`ferry_plugin_api::Target::SIMULATED`].
 pub fn start() -> Result<Box<dyn Plugin>> {
     compile::processor()?;
+    guarded::watch_forks();
     Ok(Box::new(Simulator(ARCHITECTURES.each_ref().map(device::describe))))
 }
 

@@ -3,14 +3,10 @@
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 
-use ferry_plugin_api::{ALLOCATION_ALIGNMENT, MemoryKind};
+use ferry_plugin_api::{ALLOCATION_ALIGNMENT, GARBAGE, MemoryKind};
 use parking_lot::RwLock;
 
 use ferry_sim_abi::Span;
-
-/// What memory holds that nothing has written. It is huge as an integer of any width and as a
-/// float, and is no address, so that using it shows.
-pub const GARBAGE: u8 = 0x7b;
 
 /// A larger allocation is left untouched, so that it costs only the pages that get used.
 const LARGEST_FILLED: u64 = 64 << 20;

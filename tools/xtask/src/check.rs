@@ -55,6 +55,7 @@ pub fn lit(shell: &Shell, arguments: &[String]) -> Result<()> {
 pub fn all(shell: &Shell) -> Result<()> {
     lint(shell)?;
     cmd!(shell, "cargo test --quiet --locked --workspace").run()?;
+    loom(shell)?;
     compiles_for_aarch64(shell)?;
     miri(shell)?;
     sanitizer::build(shell)?;
@@ -74,6 +75,15 @@ pub fn long(shell: &Shell) -> Result<()> {
     lit(shell, &["--jobs=1", "scale/", "lifetime/open_and_close", "generated/"].map(String::from))?;
     let shown = "-name *.figures -exec tail --verbose {} +".split(' ');
     Ok(cmd!(shell, "find {results} {shown...}").quiet().run()?)
+}
+
+/// It takes a build of its own, in which the runtime's locks are loom's.
+pub fn loom(shell: &Shell) -> Result<()> {
+    let options = "--quiet --locked --package ferry-runtime --target-dir target/loom".split(' ');
+    let options = &Vec::from_iter(options);
+    let _flags = shell.push_env("RUSTFLAGS", "--cfg loom");
+    cmd!(shell, "cargo clippy {options...} --tests -- -D warnings").run()?;
+    Ok(cmd!(shell, "cargo test {options...}").run()?)
 }
 
 /// The standard library is built from its source, which the device runtime needs anyway.

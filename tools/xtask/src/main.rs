@@ -33,6 +33,8 @@ enum Task {
     Demo,
     /// Runs the formatters, linters and type checker
     Lint,
+    /// Runs constructs on several threads in every order that loom can find
+    Loom,
     /// Lints, and runs every test that this machine can
     Test,
     /// Builds, and runs the tests of size and length in their full forms
@@ -65,7 +67,7 @@ fn run(task: Task) -> Result<()> {
     };
     shell.change_dir(layout::root());
     setup::ensure(&shell, needs)?;
-    if !matches!(task, Task::Lint) {
+    if !matches!(task, Task::Lint | Task::Loom) {
         stage::build(&shell)?;
     }
     match task {
@@ -74,6 +76,7 @@ fn run(task: Task) -> Result<()> {
         Task::Dist => dist::build(&shell),
         Task::Demo => demo(&shell),
         Task::Lint => check::lint(&shell),
+        Task::Loom => check::loom(&shell),
         Task::Test => check::all(&shell),
         Task::TestLong => check::long(&shell),
         Task::Lit { arguments } => check::lit(&shell, &arguments),

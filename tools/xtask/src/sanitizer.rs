@@ -9,14 +9,14 @@ const TARGET: &str = "x86_64-unknown-linux-gnu";
 
 pub fn build(shell: &Shell) -> Result<()> {
     // The standard library is rebuilt too, or its locks would order nothing.
-    let options = "--quiet --locked -p ferry-runtime -Zbuild-std".split(' ');
+    let options = "--quiet --locked -p ferry-abi -Zbuild-std".split(' ');
     let built = layout::root().join("target/tsan");
     cmd!(shell, "cargo build {options...} --target {TARGET} --target-dir {built}")
         .env("RUSTC_BOOTSTRAP", "1")
         .env("RUSTFLAGS", "-Zsanitizer=thread -Zexternal-clangrt")
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .run()?;
-    let archive = built.join(TARGET).join("debug/libferry_runtime.a");
+    let archive = built.join(TARGET).join("debug/libferry_abi.a");
     let library = shell.create_dir(layout::build().join("tsan"))?.join(stage::SONAME);
     stage::link_library(shell, &archive, &library, &[])
 }

@@ -19,8 +19,7 @@ const OTHER_NAMES: [&str; 4] =
 
 pub fn build(shell: &Shell) -> Result<()> {
     let for_tests = "-p ferry-plugin-suite -p ferry-hip-tests -p ferry-image-fuzz";
-    let packages =
-        "-p ferry-runtime -p ferry -p ferry-compiler".split(' ').chain(for_tests.split(' '));
+    let packages = "-p ferry-abi -p ferry -p ferry-compiler".split(' ').chain(for_tests.split(' '));
     let target = layout::root().join("target");
     let old_system = OldSystem::find();
     cmd!(shell, "cargo build --locked --release {packages...} --target-dir {target}")
@@ -33,7 +32,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     replace(&shell.create_dir(stage.join("bin"))?.join("ferry"), |new| {
         Ok(shell.copy_file(built.join("ferry"), new)?)
     })?;
-    let archive = built.join("libferry_runtime.a");
+    let archive = built.join("libferry_abi.a");
     let mut flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
     shell.create_dir(lib.join("ferry"))?;
     compiler::build(shell, &built.join("libferry_compiler.a"), &lib, &flags)?;
@@ -78,7 +77,7 @@ pub fn link_library(shell: &Shell, archive: &Path, library: &Path, flags: &[Stri
     // With `nodelete`, closing the last library that offloads does not take away our threads' code.
     let options = "--gc-sections,--strip-debug,--as-needed,-z,nodelete,-z,relro,-z,now";
     cmd!(shell, "cc {flags...} -shared -o {library} -Wl,-soname,{SONAME},{options}")
-        .arg("-Wl,--version-script=libomptarget/exports.map,--whole-archive")
+        .arg("-Wl,--version-script=libomptarget/abi/exports.map,--whole-archive")
         .arg(archive)
         .args(["-Wl,--no-whole-archive", "-lm", "-ldl", "-lpthread"])
         .quiet()

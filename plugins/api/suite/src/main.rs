@@ -5,6 +5,7 @@
 
 mod bench;
 mod code;
+mod fences;
 mod memory;
 
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ fn main() -> Result<ExitCode> {
     let bench = Bench::new(plugin, image)?;
 
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    for (name, case) in memory::CASES.iter().chain(code::CASES) {
+    for (name, case) in memory::CASES.iter().chain(code::CASES).chain(fences::CASES) {
         match case(&bench) {
             Ok(()) => {
                 println!("ok           {name}");

@@ -6,6 +6,7 @@
 //! wait for each other.
 
 mod barrier;
+mod code;
 mod fiber;
 mod floating_point;
 mod print;
@@ -23,10 +24,10 @@ use std::time::Instant;
 use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Result};
 use parking_lot::Mutex;
 
+pub use self::code::{Code, PinnedOutput, Routine};
 pub use self::fiber::StackPool;
 use self::report::{Party, Report};
-use crate::device::teams_per_multiprocessor;
-use crate::module::Routine;
+use crate::machine::teams_per_multiprocessor;
 use ferry_sim_abi::{DYNAMIC_SHARED_BYTES, MULTIPROCESSORS};
 
 #[derive(Clone, Copy)]
@@ -37,6 +38,18 @@ pub struct Shape {
 }
 
 impl Shape {
+    pub fn check(&self) -> Result<()> {
+        if self.shared_bytes > DYNAMIC_SHARED_BYTES {
+            let message = format!(
+                "{} bytes of dynamic team-shared memory is more than the simulator's \
+             {DYNAMIC_SHARED_BYTES}",
+                self.shared_bytes
+            );
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        Ok(())
+    }
+
     fn team_count(&self) -> u64 {
         self.teams.iter().map(|&extent| u64::from(extent)).product()
     }
@@ -110,16 +123,8 @@ impl Grid<'_> {
 }
 
 /// # Safety
-/// The arguments are those that the routine expects.
+/// The arguments are those that the routine expects, and the shape has been checked.
 pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<()> {
-    if shape.shared_bytes > DYNAMIC_SHARED_BYTES {
-        let message = format!(
-            "{} bytes of dynamic team-shared memory is more than the simulator's \
-             {DYNAMIC_SHARED_BYTES}",
-            shape.shared_bytes
-        );
-        return Err(Error::new(ErrorKind::OutOfMemory, message));
-    }
     let machine = &routine.code.machine;
     let places = MULTIPROCESSORS * teams_per_multiprocessor(shape.thread_count());
     // The order among OS threads cannot be repeated, so a seeded run has one.

@@ -5,10 +5,11 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::ptr;
 
+use super::code::Code;
 use super::fiber::{self, Fiber, Request, Stack};
 use super::{Grid, print};
-use crate::memory::{GARBAGE, Origin};
-use crate::module::Code;
+use crate::memory::Origin;
+use ferry_plugin_api::GARBAGE;
 use ferry_sim_abi::{Access, AmdLaunch, Context, Service, Span};
 
 const PAGE_BYTES: u64 = 4096;

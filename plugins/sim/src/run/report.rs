@@ -6,8 +6,8 @@ use std::sync::atomic::Ordering;
 use ferry_jit::Tool;
 use ferry_plugin_api::Result;
 
+use super::code::Code;
 use super::{Grid, Shape, coordinates};
-use crate::module::Code;
 use ferry_sim_abi::{RENAMED_SUFFIX, SUPPORT_PREFIX};
 
 const MAX_PARTIES: usize = 8;

@@ -1,7 +1,7 @@
 //! What the lanes of a warp do together.
 
 use super::fiber::Request;
-use crate::memory::GARBAGE;
+use ferry_plugin_api::GARBAGE;
 use ferry_sim_abi::Service;
 
 /// Sets of lanes, one bit each.

@@ -29,6 +29,21 @@ struct Event {
     device: c_int,
     /// `None` until it is recorded, and empty until its stream gets there.
     time: Option<Arc<OnceLock<Instant>>>,
+    stream: Option<Arc<Stream>>,
+}
+
+impl Event {
+    fn is_reached(&self) -> bool {
+        // Asking is what sets a stream going.
+        self.stream.as_ref().map(|stream| stream.is_idle());
+        self.time.as_ref().is_none_or(|time| time.get().is_some())
+    }
+
+    fn finish(&self) {
+        while !self.is_reached() {
+            std::thread::yield_now();
+        }
+    }
 }
 
 static STREAMS: Mutex<BTreeMap<usize, Arc<Stream>>> = Mutex::new(BTreeMap::new());
@@ -122,9 +137,27 @@ api! {
         find(handle)?.finish()
     }
 
+    fn hipStreamWaitEvent(stream: usize, handle: usize, flags: c_uint) {
+        rule!(flags == 0, "HIP takes no flag here");
+        let event = event(handle)?;
+        find(stream)?.push(move || event.finish())
+    }
+
+    fn hipDeviceSynchronize() {
+        finish_all(CURRENT.get())
+    }
+
+    fn hipEventQuery(handle: usize) {
+        require(event(handle)?.is_reached(), hipErrorNotReady)?
+    }
+
+    fn hipEventSynchronize(handle: usize) {
+        rule!(event(handle)?.is_reached(), "a call that blocks behind a fault never returns")
+    }
+
     fn hipEventCreate(handle: &mut usize) {
         *handle = new_handle();
-        EVENTS.lock().insert(*handle, Event { device: CURRENT.get(), time: None })
+        EVENTS.lock().insert(*handle, Event { device: CURRENT.get(), time: None, stream: None })
     }
 
     fn hipEventDestroy(handle: usize) {
@@ -134,7 +167,8 @@ api! {
     fn hipEventRecord(handle: usize, stream: usize) {
         let (stream, time) = (find(stream)?, Arc::new(OnceLock::new()));
         require(event(handle)?.device == stream.device, hipErrorInvalidHandle)?;
-        EVENTS.lock().insert(handle, Event { device: stream.device, time: Some(time.clone()) });
+        let (device, recorded) = (stream.device, Some(time.clone()));
+        EVENTS.lock().insert(handle, Event { device, time: recorded, stream: Some(stream.clone()) });
         stream.push(move || _ = time.set(Instant::now()))
     }
 

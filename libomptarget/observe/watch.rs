@@ -1,0 +1,258 @@
+//! One construct or routine that somebody listens to.
+//!
+//! Its commands are submitted one at a time, with marks between them. Copies that share a command
+//! get a part of its time by their bytes. A listener that reads the data itself has each copy
+//! submitted alone, and run to its end.
+
+use std::time::Instant;
+
+use ferry_engine::{Command, Stream};
+use ferry_mapping::{Clauses, Direction, Plan, RowsTransfer, Source, Transfer};
+use ferry_plugin_api::DeviceAddress;
+use ferry_terms::error::Result;
+use ferry_terms::source::{self, Text};
+
+use crate::check::Guarding;
+use crate::event::{self, Event, Motion, Operation, Scope, ScopeKind, Span, Subject, Submission};
+use crate::listeners::{Kinds, Listeners};
+use crate::names;
+
+pub struct Watch<'a> {
+    listeners: &'a Listeners,
+    scope: Scope<'a>,
+    /// Submitted, and not yet waited for.
+    steps: Vec<Step>,
+}
+
+struct Step {
+    operations: Vec<Operation>,
+    marks: [usize; 2],
+}
+
+/// Passes one command to the stream.
+type Submit<'a> = &'a dyn Fn(&mut Stream, Command<'_>) -> Result<()>;
+
+fn motion<H>(direction: Direction, host: usize, transfer: &Transfer<H>) -> Motion {
+    let Transfer { device, bytes, name, .. } = *transfer;
+    let rows = RowsTransfer { host, device, row_bytes: bytes, rows: 1, pitch: bytes, name };
+    Motion { direction, rows, pointer: None }
+}
+
+fn operations(command: &Command<'_>) -> Vec<Operation> {
+    let upload = |transfer: &Transfer<Source>| {
+        let pointer = match transfer.host {
+            Source::Pointer(value) => Some(DeviceAddress(value)),
+            Source::Host(_) | Source::Private(_) => None,
+        };
+        Motion { pointer, ..motion(Direction::ToDevice, transfer.host.start() as usize, transfer) }
+    };
+    let download = |it: &Transfer<usize>| motion(Direction::FromDevice, it.host, it);
+    match *command {
+        Command::Upload(ref all, _) => all.iter().map(upload).map(Operation::Motion).collect(),
+        Command::Download(ref all, _) => all.iter().map(download).map(Operation::Motion).collect(),
+        Command::Rows(direction, all) => all
+            .iter()
+            .map(|&rows| Operation::Motion(Motion { direction, rows, pointer: None }))
+            .collect(),
+        Command::Launch(launch) => vec![Operation::Launch(Submission {
+            name: launch.kernel.name.clone(),
+            handle: launch.kernel.handle,
+            mode: launch.kernel.mode(),
+            geometry: *launch.geometry,
+            grid: launch.grid,
+            arguments: launch.arguments.to_vec(),
+        })],
+        _ => Vec::new(),
+    }
+}
+
+impl<'a> Watch<'a> {
+    /// `kernel_name` is asked only for a region without debug information.
+    #[cold]
+    pub fn of_construct(
+        listeners: &'a Listeners,
+        subject: Subject<'a>,
+        kind: ScopeKind,
+        source: Text,
+        nowait: bool,
+        kernel_name: impl FnOnce(usize) -> Option<String>,
+    ) -> Box<Self> {
+        let names = &listeners.names;
+        let without_debug_information = || match kind {
+            ScopeKind::Kernel(address) => {
+                names.remembered(address, || Some(source::describe_kernel(&kernel_name(address)?)))
+            }
+            _ => {
+                let address = names::caller();
+                names.remembered(address, || names::file_and_offset(address))
+            }
+        };
+        let known = names.remembered(source.identity(), || source.line());
+        let place = known.or_else(without_debug_information);
+        let mut watch =
+            Box::new(Self::of_routine(listeners, subject, "an unknown place", Instant::now()));
+        let scope = &mut watch.scope;
+        (scope.kind, scope.nowait) = (kind, nowait);
+        scope.place = place.unwrap_or_else(|| scope.place.clone());
+        watch
+    }
+
+    /// Also for the runtime's own work.
+    pub fn of_routine(
+        listeners: &'a Listeners,
+        subject: Subject<'a>,
+        name: &'static str,
+        began: Instant,
+    ) -> Self {
+        let scope = Scope {
+            id: event::next_id(),
+            subject,
+            names: &listeners.names,
+            kind: ScopeKind::Routine(name),
+            nowait: false,
+            place: name.into(),
+            caller: if listeners.kinds().contains(Kinds::OMPT) { names::caller() } else { 0 },
+            began,
+            tool_data: Default::default(),
+        };
+        Self { listeners, scope, steps: Vec::new() }
+    }
+
+    /// The allocator to plan with, if the checker is on.
+    pub fn allocator(&self) -> Option<Guarding<'a>> {
+        self.listeners.kinds().contains(Kinds::CHECKER).then_some(Guarding(self.scope.device))
+    }
+
+    /// # Safety
+    /// The event is true: listeners use the memory that it names.
+    pub unsafe fn tell(&self, event: &Event<'_>) {
+        // SAFETY: the caller's contract.
+        unsafe { self.listeners.tell(&self.scope, event) }
+    }
+
+    /// # Safety
+    /// The plan was made by this device's table, with [`Watch::allocator`].
+    pub unsafe fn tell_changes(&self, plan: &mut Plan) {
+        for change in plan.changes.iter_mut().flat_map(|changes| changes.drain(..)) {
+            // SAFETY: the caller's contract.
+            unsafe { self.tell(&Event::Table(&change)) };
+        }
+    }
+
+    pub fn tell_privates(&self, clauses: &Clauses, plan: &Plan, are_new: bool) {
+        for (private, &base) in clauses.privates.iter().zip(&plan.private_addresses) {
+            let address = DeviceAddress(base) + private.range.start.wrapping_sub(private.base);
+            let bytes = private.range.len();
+            let event = match are_new {
+                true => Event::Allocated { address, bytes },
+                false => Event::Freeing { address, bytes },
+            };
+            // SAFETY: no listener uses that memory.
+            unsafe { self.tell(&event) };
+        }
+    }
+
+    /// For a routine whose `work` is one operation, and returns when that has finished.
+    ///
+    /// # Safety
+    /// The operation is what `work` does.
+    pub unsafe fn around(
+        &self,
+        operation: &Operation,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        // SAFETY: the caller's contract.
+        let tell = |event| unsafe { self.tell(&event) };
+        tell(Event::Began(None));
+        tell(Event::Starting(operation));
+        let (start, result) = (Instant::now(), work());
+        let span = Span { start, end: Instant::now(), stream: None };
+        tell(Event::Started(operation));
+        tell(Event::Finished(operation, span));
+        tell(Event::Ended);
+        result
+    }
+
+    fn reads_data(&self) -> bool {
+        self.listeners.kinds().intersects(Kinds::CHECKER | Kinds::OMPT)
+    }
+
+    /// # Safety
+    /// As for [`Stream::submit`].
+    pub unsafe fn submit(
+        &mut self,
+        stream: &mut Stream,
+        command: Command<'_>,
+        submit: Submit<'_>,
+    ) -> Result<()> {
+        let reads_data = self.reads_data();
+        // SAFETY: the caller's contract.
+        let mut step = |command: Command<'_>| unsafe { self.step(stream, command, submit) };
+        match command {
+            Command::Upload(all, access) if reads_data => {
+                all.iter().try_for_each(|&one| step(Command::Upload(&mut vec![one], access)))
+            }
+            Command::Download(all, access) if reads_data => {
+                all.iter().try_for_each(|&one| step(Command::Download(&mut vec![one], access)))
+            }
+            Command::Rows(direction, all) if reads_data => {
+                all.chunks(1).try_for_each(|one| step(Command::Rows(direction, one)))
+            }
+            command => step(command),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Stream::submit`].
+    unsafe fn step(
+        &mut self,
+        stream: &mut Stream,
+        command: Command<'_>,
+        submit: Submit<'_>,
+    ) -> Result<()> {
+        let operations = operations(&command);
+        let Some(first) = operations.first() else { return submit(stream, command) };
+        // SAFETY: the caller's contract.
+        operations.iter().for_each(|it| unsafe { self.tell(&Event::Starting(it)) });
+        let wants_times = self.reads_data() || self.listeners.kinds().contains(Kinds::PROFILE);
+        let marks = if wants_times {
+            let start =
+                self.steps.last().map_or_else(|| stream.mark(), |step| Ok(step.marks[1]))?;
+            submit(stream, command)?;
+            Some([start, stream.mark()?])
+        } else {
+            submit(stream, command).map(|()| None)?
+        };
+        // Tools read what a copy has brought as soon as they hear of its end.
+        if self.reads_data() && !matches!(first, Operation::Launch(_)) {
+            stream.wait()?;
+        }
+        // SAFETY: the caller's contract.
+        operations.iter().for_each(|it| unsafe { self.tell(&Event::Started(it)) });
+        self.steps.extend(marks.map(|marks| Step { operations, marks }));
+        if self.reads_data() { self.wait(stream) } else { Ok(()) }
+    }
+
+    pub fn wait(&mut self, stream: &mut Stream) -> Result<()> {
+        stream.wait()?;
+        if self.steps.is_empty() {
+            return Ok(());
+        }
+        let times = stream.take_marks()?;
+        for Step { operations, marks } in std::mem::take(&mut self.steps) {
+            let [first, last] = marks.map(|mark| times[mark]);
+            let weight = |operation: &Operation| operation.bytes().max(1) as f64;
+            let total: f64 = operations.iter().map(weight).sum();
+            let (mut start, mut done) = (first, 0.0);
+            for operation in &operations {
+                done += weight(operation);
+                let end = first + (last - first).mul_f64(done / total);
+                let span = Span { start, end, stream: Some(stream.number) };
+                // SAFETY: whoever submitted it vouched for it until this wait.
+                unsafe { self.tell(&Event::Finished(operation, span)) };
+                start = end;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,268 @@
+//! Loads one library's image on one device, and tells its device runtime where it is.
+
+use std::sync::{Once, OnceLock};
+use std::time::Instant;
+
+use ferry_contract::{
+    DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
+    HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
+    LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, kernel_table,
+};
+use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module};
+
+use crate::device::{Device, identity};
+use crate::library::Library;
+use ferry_engine::Kernel;
+use ferry_mapping::Memory;
+use ferry_observe::Event;
+use ferry_process::once::SlowOnce;
+use ferry_terms::address::{HostRange, size};
+use ferry_terms::error::{Context, Error, Result};
+use parking_lot::Mutex;
+
+/// Taken only for an image that allocates, and at most a thirty-second of the device's memory.
+const DEFAULT_HEAP_BYTES: u64 = 256 << 20;
+
+pub struct Loaded {
+    pub library: usize,
+    module: Box<dyn Module>,
+    kernel_table: Vec<u8>,
+    reach_table: Vec<u8>,
+    /// Until the listeners have been told, with the time when loading it began.
+    image: Mutex<Option<(Vec<u8>, Instant)>>,
+    constructed: OnceLock<ferry_plugin_api::Result<()>>,
+    destructed: Once,
+    /// The runtime's own tables for this image.
+    memory: Vec<Memory>,
+}
+
+/// One for each device, so that a library can free what another allocated.
+pub struct Heap {
+    environment: HeapEnvironment,
+    _memory: Memory,
+}
+
+impl Loaded {
+    /// Runs none of the image's code, so two threads may do it at once.
+    pub fn new(device: &Device, library: &Library, heap: &SlowOnce<Result<Heap>>) -> Result<Self> {
+        let began = Instant::now();
+        let snapshot = library.snapshot(device.info().target)?;
+        let substitutes = identity::substitutes(device);
+        let image = Image {
+            format: snapshot.code.format(),
+            bytes: &snapshot.image,
+            uses_host_memory: device.program.libraries.requires_unified_memory(),
+            substitutes: &substitutes,
+        };
+        let failure =
+            || format!("cannot load the code of {} for {}", library.path(), snapshot.code);
+        // SAFETY: the image is part of the program.
+        let module = unsafe { device.driver().load(&image) }.context(failure)?;
+        let mut loaded = Self {
+            library: library.id,
+            module,
+            kernel_table: Vec::new(),
+            reach_table: Vec::new(),
+            image: Mutex::default(),
+            constructed: OnceLock::new(),
+            destructed: Once::new(),
+            memory: Vec::new(),
+        };
+        if loaded.find(RPC_CLIENT_SYMBOL)?.is_some() {
+            return Err(Error::new(failure())
+                .note(format!(
+                    "It uses `{RPC_CLIENT_SYMBOL}`, and Ferry has no server for LLVM's RPC."
+                ))
+                .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
+        }
+
+        loaded.read_tables(device)?;
+        for (name, value) in &snapshot.references {
+            loaded.set(device, name, value)?;
+        }
+        loaded.describe_device(device, library)?;
+        // Every format has its symbols' names as plain bytes.
+        if memchr::memmem::find(image.bytes, HEAP_USE_SYMBOL.as_bytes()).is_some() {
+            let heap = heap.get_or_init(|| Heap::new(device));
+            let heap = heap.as_ref().map_err(Error::clone)?;
+            loaded.set(device, HEAP_ENVIRONMENT_SYMBOL, &heap.environment)?;
+        }
+        if !device.info().capabilities.has_own_heap && loaded.find(LLVM_POOL_SYMBOL)?.is_some() {
+            let pool = allocate_heap(device, heap_bytes(device))?;
+            loaded.set(device, LLVM_POOL_SYMBOL, &[pool.address().0, heap_bytes(device) as u64])?;
+            loaded.memory.push(pool);
+        }
+        *loaded.image.get_mut() = Some((snapshot.image, began));
+        Ok(loaded)
+    }
+
+    /// Runs the image's constructors, or waits for the thread that is running them.
+    pub fn construct(&self, device: &Device, library: &Library) -> Result<()> {
+        let constructed = self.constructed.get_or_init(|| self.module.construct());
+        // Not sooner: the path takes the dynamic linker's lock, whose holder may be waiting above.
+        constructed.clone().context(|| format!("a constructor of {} failed", library.path()))?;
+        let image = self.image.lock().take();
+        if let Some((image, began)) = image {
+            let event =
+                Event::ImageLoaded { library: library.id, path: &library.path(), image: &image };
+            // SAFETY: the event holds all that it names.
+            unsafe { device.tell_of_preparing("loading an image", began, &event) };
+        }
+        Ok(())
+    }
+
+    /// The optimiser drops a variable that the image never reads, so one may be missing.
+    fn find(&self, name: &str) -> Result<Option<Global>> {
+        match self.module.global(name) {
+            Err(cause) if cause.kind == ErrorKind::MissingSymbol => Ok(None),
+            found => found.map(Some).context(|| format!("cannot look up `{name}`")),
+        }
+    }
+
+    fn set<T>(&self, device: &Device, name: &str, value: &T) -> Result<()> {
+        let Some(global) = self.find(name)? else { return Ok(()) };
+        let bytes = global.bytes.min(size_of::<T>());
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.write(global.address, std::ptr::from_ref(value).cast(), bytes) }
+    }
+
+    /// `T` holds only integers.
+    fn get<T: Default>(&self, device: &Device, name: &str) -> Result<Option<T>> {
+        let Some(global) = self.find(name)? else { return Ok(None) };
+        let (mut value, bytes) = (T::default(), global.bytes.min(size_of::<T>()));
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.read((&raw mut value).cast(), global.address, bytes) }?;
+        Ok(Some(value))
+    }
+
+    fn bytes_of(&self, device: &Device, name: &str) -> Result<Vec<u8>> {
+        let Some(global) = self.find(name)? else { return Ok(Vec::new()) };
+        let mut bytes = vec![0; global.bytes];
+        // SAFETY: both sides have that many bytes.
+        unsafe { device.read(bytes.as_mut_ptr(), global.address, global.bytes) }.map(|()| bytes)
+    }
+
+    fn read_tables(&mut self, device: &Device) -> Result<()> {
+        self.kernel_table = self.bytes_of(device, kernel_table::SYMBOL)?;
+        if kernel_table::version(&self.kernel_table).is_some_and(|it| it != kernel_table::VERSION) {
+            return Err(Error::new("the program was built by a later Ferry than this library's"));
+        }
+        self.reach_table = self.bytes_of(device, ahead::SYMBOL)?;
+        Ok(())
+    }
+
+    fn describe_device(&mut self, device: &Device, library: &Library) -> Result<()> {
+        let mut calls = Vec::new();
+        for (entry, bytes) in library.indirect_entries() {
+            let Some(there) = self.get::<u64>(device, &entry.name)? else { continue };
+            // An object may point at any word of a table but the first, and just past its end.
+            let offsets = (bytes.min(8)..=bytes).step_by(8);
+            let host = entry.address as u64;
+            calls.extend(offsets.map(|at| IndirectCall { host: host + at, device: there + at }));
+        }
+        calls.sort_unstable();
+        let mut indirect_calls = 0;
+        if !calls.is_empty() {
+            let bytes = size_of_val(&*calls);
+            let memory = device.engine.allocate(MemoryKind::Device, bytes);
+            let memory = memory.context(|| "cannot allocate the table of indirect functions")?;
+            // SAFETY: both sides have that many bytes.
+            unsafe { device.write(memory.address(), calls.as_ptr().cast(), bytes) }?;
+            indirect_calls = memory.address().0;
+            self.memory.push(memory);
+        }
+
+        let limits = &device.info().capabilities;
+        let resident_threads = limits.multiprocessors * limits.max_threads_per_multiprocessor;
+        let environment = DeviceEnvironment {
+            debug_kind: device.program.settings().device_debug,
+            device_count: device.program.host_number() as u32,
+            device_number: device.number() as u32,
+            dynamic_shared_bytes: device.program.settings().dynamic_shared_bytes,
+            clock_frequency: limits.clock_frequency,
+            indirect_calls,
+            indirect_call_count: calls.len() as u64,
+            resident_warps: (resident_threads / limits.warp_size).into(),
+        };
+        self.set(device, DEVICE_ENVIRONMENT_SYMBOL, &environment)
+    }
+
+    pub fn global(&self, name: &str, host: HostRange, library: &Library) -> Result<DeviceAddress> {
+        let what = || format!("the variable `{name}` of {} cannot be used", library.path());
+        let global = self.module.global(name).map_err(|cause| {
+            let advice = (cause.kind == ErrorKind::MissingSymbol)
+                .then_some("Its definition, not only a declaration, must be in `declare target`.");
+            Error::new(what()).because(cause).notes(advice.map(String::from))
+        })?;
+        if global.bytes < host.len() {
+            let sizes = format!(
+                "It has {} on the host and {} there.",
+                size(host.len()),
+                size(global.bytes)
+            );
+            return Err(Error::new(what()).note(sizes));
+        }
+        Ok(global.address)
+    }
+
+    pub fn kernel(&self, device: &Device, name: String, library: &Library) -> Result<Kernel> {
+        let handle = self.module.kernel(&name);
+        let handle = handle.context(|| format!("a kernel of {} is missing", library.path()))?;
+        // A kernel without an environment is bare.
+        let configuration: Option<KernelConfiguration> = match device.is_the_host() {
+            true => None,
+            false => self.get(device, &format!("{name}{KERNEL_ENVIRONMENT_SUFFIX}"))?,
+        };
+        let configuration = configuration.or_else(|| kernel_table::find(&self.kernel_table, &name));
+        let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
+        Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
+    }
+
+    pub fn reach(&self, kernel: &str) -> Option<ahead::Reach> {
+        ahead::find(&self.reach_table, kernel)
+    }
+
+    pub fn destruct(&self) {
+        self.destructed.call_once(|| {
+            if matches!(self.constructed.get(), Some(Ok(()))) {
+                // At exit the driver may have shut down already, and the device's memory with it.
+                let _ = self.module.destruct();
+            }
+        });
+    }
+}
+
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.destruct();
+    }
+}
+
+fn heap_bytes(device: &Device) -> usize {
+    let default = DEFAULT_HEAP_BYTES.min(device.info().memory_bytes / 32) as usize;
+    device.program.settings().heap_bytes.unwrap_or(default)
+}
+
+fn allocate_heap(device: &Device, total: usize) -> Result<Memory> {
+    let failure =
+        || format!("cannot set up a heap of {} (LIBOMPTARGET_HEAP_SIZE)", size(heap_bytes(device)));
+    device.engine.allocate(MemoryKind::Device, total).context(failure)
+}
+
+impl Heap {
+    fn new(device: &Device) -> Result<Self> {
+        const PAGE: usize = HeapEnvironment::PAGE_BYTES;
+        let bytes = heap_bytes(device);
+        let page_count = bytes.div_ceil(PAGE).max(1);
+        let state_bytes = page_count * size_of::<u64>();
+        let total = (page_count + 1).saturating_mul(PAGE).saturating_add(state_bytes);
+        let memory = allocate_heap(device, total)?;
+        let page_states = memory.address();
+        // SAFETY: it has just been allocated.
+        unsafe { device.engine.fill(page_states, 0, state_bytes) }?;
+        let pages = (page_states + state_bytes).0.next_multiple_of(PAGE as u64);
+        let environment =
+            HeapEnvironment { page_states: page_states.0, pages, page_count: page_count as u64 };
+        Ok(Self { environment, _memory: memory })
+    }
+}
