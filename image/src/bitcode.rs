@@ -3,7 +3,7 @@
 use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL};
 use ferry_plugin_api::TargetId;
 
-use super::{Architecture, Code, Gpu};
+use super::{Architecture, Code, Gpu, Serves};
 
 pub const MAGIC: &[u8] = b"BC\xc0\xde";
 
@@ -21,7 +21,8 @@ pub fn identify(bytes: &[u8]) -> Code {
     let has = |symbol: &str| memchr::memmem::find(names.bytes, symbol.as_bytes()).is_some();
     let for_simulator = has(FOR_SIMULATOR_SYMBOL);
     // Code that names no processor is taken to suit the oldest.
-    let gpu = gpu(file).unwrap_or(Gpu::Nvidia(Architecture { capability: 0, exact: false }));
+    let gpu =
+        gpu(file).unwrap_or(Gpu::Nvidia(Architecture { capability: 0, serves: Serves::Later }));
     Code::Bitcode { gpu, for_gpu: !for_simulator || has(FOR_GPU_SYMBOL), for_simulator }
 }
 
@@ -126,7 +127,7 @@ mod tests {
     #[test]
     fn only_symbols_say_what_it_was_built_for() {
         let both = [FOR_SIMULATOR_SYMBOL, FOR_GPU_SYMBOL].concat();
-        let gpu = Gpu::Nvidia(Architecture { capability: 0, exact: false });
+        let gpu = Gpu::Nvidia(Architecture { capability: 0, serves: Serves::Later });
         for (module, names, for_gpu, for_simulator) in [
             (FOR_SIMULATOR_SYMBOL, "kernel", true, false),
             ("", FOR_SIMULATOR_SYMBOL, false, true),

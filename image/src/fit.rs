@@ -3,7 +3,7 @@
 use ferry_plugin_api::{Target, TargetId};
 use object::elf::{EM_AARCH64, EM_X86_64};
 
-use super::{Architecture, Code, Gpu};
+use super::{Architecture, Code, Gpu, Serves};
 
 const NATIVE_MACHINE: u16 = if cfg!(target_arch = "aarch64") { EM_AARCH64 } else { EM_X86_64 };
 
@@ -16,9 +16,9 @@ impl Code {
     fn rank_on(&self, target: Target) -> Option<(u8, u32)> {
         match (self, target) {
             (Self::SharedObject { machine: NATIVE_MACHINE }, Target::Cpu) => Some((2, 0)),
-            // Machine code runs on later GPUs only within one major version.
+            // Machine code runs on later GPUs only within one family.
             (Self::Cubin(built), Target::Nvptx { capability })
-                if built.precedes(capability) && built.capability / 10 == capability / 10 =>
+                if built.precedes(capability) && built.is_kin_of(capability) =>
             {
                 Some((2, built.capability))
             }
@@ -57,7 +57,18 @@ impl Gpu {
 
 impl Architecture {
     fn precedes(self, capability: u32) -> bool {
-        self.capability == capability || self.capability < capability && !self.exact
+        match self.serves {
+            Serves::Later => self.capability <= capability,
+            Serves::Family => self.capability <= capability && self.is_kin_of(capability),
+            Serves::Itself => self.capability == capability,
+        }
+    }
+
+    /// A family is a major version, but for 10.1, which CUDA 13 has renamed 11.0.
+    fn is_kin_of(self, capability: u32) -> bool {
+        let [own, other] =
+            [self.capability, capability].map(|it| if it == 101 { 11 } else { it / 10 });
+        own == other
     }
 }
 
@@ -100,7 +111,7 @@ mod tests {
     use super::*;
 
     fn sm(capability: u32) -> Architecture {
-        Architecture { capability, exact: false }
+        Architecture { capability, serves: Serves::Later }
     }
 
     fn best(codes: &[Code], capability: u32) -> Option<usize> {
@@ -122,8 +133,16 @@ mod tests {
 
     #[test]
     fn an_exact_architecture_serves_no_other() {
-        let codes = [Code::Cubin(Architecture { capability: 100, exact: true })];
+        let codes = [Code::Cubin(Architecture { capability: 100, serves: Serves::Itself })];
         assert_eq!([100, 103].map(|c| best(&codes, c)), [Some(0), None]);
+    }
+
+    #[test]
+    fn code_for_a_family_serves_only_its_later_members() {
+        let codes = [Code::identify(b".version 8.8\n.target sm_100f\n")];
+        let chosen = [90, 100, 101, 103, 120].map(|capability| best(&codes, capability));
+        assert_eq!(chosen, [None, Some(0), None, Some(0), None]);
+        assert_eq!(codes[0].to_string(), "sm_100f (PTX)");
     }
 
     #[test]

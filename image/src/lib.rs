@@ -48,15 +48,33 @@ pub enum Code {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Architecture {
     pub capability: u32,
-    /// As `sm_90a`: it uses features that no other architecture has.
-    pub exact: bool,
+    pub serves: Serves,
+}
+
+/// The GPUs that have all the features which the code may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Serves {
+    Later,
+    /// As `sm_100f`. Its cubin says `sm_100`, and serves the same GPUs as that one's.
+    Family,
+    /// As `sm_90a`.
+    Itself,
 }
 
 impl Architecture {
     fn parse(name: &str) -> Option<Self> {
         let number = name.strip_prefix("sm_")?;
         let capability = number.trim_end_matches(['a', 'f']).parse().ok()?;
-        Some(Self { capability, exact: number.ends_with('a') })
+        let serves = match number.chars().last()? {
+            'a' => Serves::Itself,
+            'f' => Serves::Family,
+            _ => Serves::Later,
+        };
+        Some(Self { capability, serves })
+    }
+
+    fn of_cubin(capability: u32, is_exact: bool) -> Self {
+        Self { capability, serves: if is_exact { Serves::Itself } else { Serves::Later } }
     }
 }
 
@@ -96,11 +114,9 @@ fn identify_elf(bytes: &[u8]) -> Result<Code, String> {
     Ok(match header.e_machine(endian) {
         // CUDA 13 moved the fields, and says so in the ABI version.
         EM_CUDA if header.e_ident.abi_version < 8 => {
-            Code::Cubin(Architecture { capability: flags & 0xff, exact: flags & 0x800 != 0 })
+            Code::Cubin(Architecture::of_cubin(flags & 0xff, flags & 0x800 != 0))
         }
-        EM_CUDA => {
-            Code::Cubin(Architecture { capability: flags >> 8 & 0xff, exact: flags & 0x8 != 0 })
-        }
+        EM_CUDA => Code::Cubin(Architecture::of_cubin(flags >> 8 & 0xff, flags & 0x8 != 0)),
         EM_AMDGPU => Code::AmdCodeObject(CodeObject::parse(bytes)?.target),
         machine => Code::SharedObject { machine },
     })
@@ -132,7 +148,12 @@ pub fn text(raw: &str) -> String {
 
 impl fmt::Display for Architecture {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sm_{}{}", self.capability, if self.exact { "a" } else { "" })
+        let suffix = match self.serves {
+            Serves::Later => "",
+            Serves::Family => "f",
+            Serves::Itself => "a",
+        };
+        write!(f, "sm_{}{suffix}", self.capability)
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Local {
     pub dependences: Vec<Dependence>,
     /// Code that has the stage's checks. No library is closed while the thread stays ahead.
     pub checked_code: FxHashSet<usize>,
+    /// Whether it lasts from one call to the next.
+    pub is_kept: bool,
     is_counted: bool,
 }
 
@@ -59,7 +61,10 @@ impl Drop for Local {
 /// A mapper that calls back, or a static destructor after the thread's own have run, gets a new one.
 #[inline]
 pub fn with_local<T>(work: impl FnOnce(&mut Local) -> T) -> T {
-    let mut local = LOCAL.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let kept = LOCAL.try_with(Cell::take);
+    let is_kept = kept.is_ok();
+    let mut local = kept.ok().flatten().unwrap_or_default();
+    local.is_kept = is_kept;
     let result = work(&mut local);
     local.count();
     let _ = LOCAL.try_with(|kept| kept.set(Some(local)));

@@ -72,7 +72,7 @@ unsafe extern "C" fn __tgt_interop_init(
     list: *const Dependence,
 ) {
     // SAFETY: the compiler's contract.
-    let dependences = unsafe { Dependence::join([(count, list)]) };
+    let dependences = unsafe { Dependence::join([(count, list)]).collect() };
     // clang passes the same kind for `target` and for `target, targetsync`.
     *handle = or_stop(location, create(device.into(), true, dependences));
 }
@@ -88,7 +88,9 @@ unsafe extern "C" fn __tgt_interop_use(
     nowait: i32,
 ) {
     // SAFETY: the compiler's contract.
-    unsafe { wait(location, share(*handle), Dependence::join([(count, list)]), nowait != 0) }
+    unsafe {
+        wait(location, share(*handle), Dependence::join([(count, list)]).collect(), nowait != 0)
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -103,7 +105,12 @@ unsafe extern "C" fn __tgt_interop_destroy(
 ) {
     // SAFETY: the compiler's contract.
     unsafe {
-        wait(location, take(std::mem::take(handle)), Dependence::join([(count, list)]), nowait != 0)
+        wait(
+            location,
+            take(std::mem::take(handle)),
+            Dependence::join([(count, list)]).collect(),
+            nowait != 0,
+        )
     }
 }
 
@@ -129,8 +136,9 @@ fn is_nowait(clauses: Option<&Clauses>) -> bool {
 /// The lists have their counts.
 unsafe fn unpack(dependences: Option<&Dependences>) -> Vec<Dependence> {
     // SAFETY: the caller's contract.
-    let join =
-        |it: &Dependences| unsafe { Dependence::join([0, 1].map(|i| (it.counts[i], it.lists[i]))) };
+    let join = |it: &Dependences| unsafe {
+        Dependence::join([0, 1].map(|i| (it.counts[i], it.lists[i]))).collect()
+    };
     dependences.map(join).unwrap_or_default()
 }
 

@@ -29,8 +29,8 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        // SAFETY: it came from `posix_memalign`.
-        unsafe { libc::free(self.0.as_ptr().cast()) }
+        // SAFETY: the word before it holds what `malloc` gave.
+        unsafe { libc::free(self.0.cast::<*mut libc::c_void>().sub(1).read()) }
     }
 }
 
@@ -44,15 +44,18 @@ extern "C" fn __ferry_new_task(
     entry: TaskEntry,
 ) -> *mut Task {
     let task_bytes = task_bytes.max(size_of::<Task>()).next_multiple_of(ALIGNMENT);
-    let mut start = std::ptr::null_mut();
-    // SAFETY: the memory has room for the record, and for the shared data after it.
+    // SAFETY: the memory has room for a word, the aligned record, and the shared data after it.
+    // `posix_memalign` would take longer than all the rest of a small task.
     unsafe {
-        if libc::posix_memalign(&mut start, ALIGNMENT, task_bytes + shared_bytes) != 0 {
+        let memory = libc::malloc(ALIGNMENT + task_bytes + shared_bytes);
+        if memory.is_null() {
             runtime().program.stop(&Error::new("the host has no memory for a target task"));
         }
-        start.cast::<Task>().write(Task::new(start.byte_add(task_bytes), entry));
+        let task = memory.byte_add(ALIGNMENT - memory.addr() % ALIGNMENT).cast::<Task>();
+        task.cast::<*mut libc::c_void>().sub(1).write(memory);
+        task.write(Task::new(task.byte_add(task_bytes).cast(), entry));
+        task
     }
-    start.cast()
 }
 
 #[unsafe(no_mangle)]
@@ -78,20 +81,20 @@ unsafe extern "C" fn __ferry_start_task_with_deps(
 ) -> i32 {
     let task = Owned(task);
     // SAFETY: the compiler's contract.
-    let dependences = unsafe { Dependence::join([(count, list), (unaliased_count, unaliased)]) };
+    let dependences = || unsafe { Dependence::join([(count, list), (unaliased_count, unaliased)]) };
     let is_on_trial = with_local(|local| {
-        let may_chain = local.caller.may_chain(&dependences);
-        local.dependences.clone_from(&dependences);
-        local.trial = if may_chain { Trial::Open } else { Trial::None };
-        may_chain
+        local.dependences.clear();
+        local.dependences.extend(dependences());
+        let is_on_trial = local.is_kept && local.caller.may_chain(&local.dependences);
+        local.trial = if is_on_trial { Trial::Open } else { Trial::None };
+        is_on_trial
     });
-    // Once the thread's own variables have gone, nothing is kept from one call to the next.
-    if is_on_trial && with_local(|local| local.trial == Trial::Open) {
+    if is_on_trial {
         task.run(thread);
     }
     with_local(|local| {
         if std::mem::take(&mut local.trial) != Trial::Submitted {
-            local.caller.defer(dependences, move || task.run(libomp::this_thread()));
+            local.caller.defer(dependences().collect(), move || task.run(libomp::this_thread()));
         }
     });
     0

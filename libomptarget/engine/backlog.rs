@@ -23,8 +23,10 @@ pub struct Backlog {
     /// Held from before a construct is planned until its work is queued.
     stream: Mutex<Option<Box<Stream>>>,
     /// Taken under the table's lock, and so never held while waiting.
-    loans: Mutex<FxHashMap<DeviceAddress, Memory>>,
+    loans: Mutex<Loans>,
 }
+
+type Loans = FxHashMap<DeviceAddress, Memory>;
 
 impl Backlog {
     #[inline]
@@ -32,26 +34,24 @@ impl Backlog {
         work(self.stream.lock().as_mut().expect("it is there until the backlog is dropped"))
     }
 
-    /// Says whether there is room for more.
-    pub fn borrow(&self, memory: &[Memory]) -> bool {
-        memory.is_empty() || {
-            let mut loans = self.loans.lock();
-            memory
-                .iter()
-                .for_each(|it| _ = loans.entry(it.address()).or_insert_with(|| it.clone()));
-            loans.len() < MOST_LOANS
-        }
+    /// Keeps `memory` until the next wait. Call it inside [`Backlog::with_stream`]. Says whether there
+    /// is room for more.
+    #[inline]
+    pub fn borrow(&self, memory: &Memory) -> bool {
+        let mut loans = self.loans.lock();
+        loans.entry(memory.address()).or_insert_with(|| memory.clone());
+        loans.len() < MOST_LOANS
     }
 
     pub fn wait(&self) -> Result<()> {
-        let returned = self
-            .with_stream(|stream| stream.wait().map(|()| std::mem::take(&mut *self.loans.lock())));
+        let returned =
+            self.with_stream(|it| it.wait().map(|()| std::mem::take(&mut *self.loans.lock())));
         returned.map(drop)
     }
 
     fn has_borrowed(&self, memory: &[Memory]) -> bool {
         let loans = self.loans.lock();
-        memory.iter().any(|memory| loans.contains_key(&memory.address()))
+        memory.iter().any(|it| loans.contains_key(&it.address()))
     }
 }
 
@@ -63,21 +63,23 @@ impl Drop for Backlog {
     }
 }
 
+/// The list is replaced whole, so that it can be read with no lock held.
 #[derive(Default)]
-pub struct Backlogs(Mutex<Vec<Weak<Backlog>>>);
+pub struct Backlogs(Mutex<Arc<[Weak<Backlog>]>>);
 
 impl Backlogs {
     pub fn open(&self, streams: &Arc<Streams>) -> Result<Arc<Backlog>> {
         let (stream, loans) = (Mutex::new(Some(streams.take()?)), Mutex::default());
         let backlog = Arc::new(Backlog { streams: streams.clone(), stream, loans });
         let mut all = self.0.lock();
-        all.retain(|known| known.strong_count() > 0);
-        all.push(Arc::downgrade(&backlog));
+        let open = all.iter().filter(|known| known.strong_count() > 0).cloned();
+        *all = open.chain([Arc::downgrade(&backlog)]).collect();
         Ok(backlog)
     }
 
     pub fn wait_for_borrowers(&self, memory: &[Memory]) -> Result<()> {
-        let open = Vec::from_iter(self.0.lock().iter().filter_map(Weak::upgrade));
-        open.iter().filter(|it| it.has_borrowed(memory)).try_for_each(|it| it.wait())
+        let all = self.0.lock().clone();
+        let open = all.iter().filter_map(Weak::upgrade);
+        open.filter(|it| it.has_borrowed(memory)).try_for_each(|it| it.wait())
     }
 }

@@ -70,11 +70,6 @@ impl Engine {
         result
     }
 
-    /// Whether several threads have a stream.
-    pub fn is_shared(&self) -> bool {
-        self.streams.lent() > 1
-    }
-
     pub fn open_backlog(&self) -> Result<Arc<Backlog>> {
         self.backlogs.open(&self.streams)
     }

@@ -125,17 +125,19 @@ impl Stream {
         Ok(())
     }
 
-    /// Call it after the wait for a [`Command::Prefetch`]. Gives the host its bytes if they are
-    /// wanted and had been brought, and says so.
-    pub fn deliver(&mut self, is_wanted: bool) -> bool {
-        let has_prefetched = std::mem::take(&mut self.has_prefetched);
-        match self.staging.as_mut().filter(|_| has_prefetched) {
+    /// Whether a [`Command::Prefetch`] has found room.
+    pub fn has_prefetched(&self) -> bool {
+        self.has_prefetched
+    }
+
+    /// Call it after the wait for a [`Command::Prefetch`]. The host gets the bytes if they are wanted.
+    pub fn deliver(&mut self, is_wanted: bool) {
+        match self.staging.as_mut().filter(|_| std::mem::take(&mut self.has_prefetched)) {
             // SAFETY: `submit`'s caller vouched for the host's sides.
             Some(staging) if is_wanted => unsafe { staging.unpack() },
             Some(staging) => staging.discard(),
             None => {}
         }
-        has_prefetched && is_wanted
     }
 
     /// Lets the work end, and says whether the stream can be used again.

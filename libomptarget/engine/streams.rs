@@ -18,7 +18,6 @@ struct State {
     #[expect(clippy::vec_box, reason = "a stream is moved in and out for every construct")]
     idle: Vec<Box<Stream>>,
     made: usize,
-    lent: usize,
 }
 
 impl Streams {
@@ -30,7 +29,6 @@ impl Streams {
     pub fn take(&self) -> Result<Box<Stream>> {
         let mut state = self.state.lock();
         if let Some(stream) = state.idle.pop() {
-            state.lent += 1;
             return Ok(stream);
         }
         drop(state);
@@ -42,7 +40,7 @@ impl Streams {
         let queue = self.resources.driver.create_queue().context(|| "cannot create a stream")?;
         let mut state = self.state.lock();
         let number = state.made;
-        (state.made, state.lent) = (number + 1, state.lent + 1);
+        state.made += 1;
         drop(state);
         log::debug!("device {} has a new stream, number {number}", self.resources.number);
         Ok(Box::new(Stream::new(number, self.resources.clone(), queue)))
@@ -51,15 +49,8 @@ impl Streams {
     /// Lets what was queued end, since its memory may be about to go.
     #[inline]
     pub fn give_back(&self, mut stream: Box<Stream>) {
-        let is_sound = stream.retire();
-        let mut state = self.state.lock();
-        state.lent -= 1;
-        if is_sound {
-            state.idle.push(stream);
+        if stream.retire() {
+            self.state.lock().idle.push(stream);
         }
-    }
-
-    pub fn lent(&self) -> usize {
-        self.state.lock().lent
     }
 }

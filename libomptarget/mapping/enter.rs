@@ -60,6 +60,11 @@ impl Table {
             self.privatise(private, request, &clauses.attaches, plan);
         }
         plan.requests = requests;
+        self.look_up(clauses, plan);
+    }
+
+    #[inline]
+    pub(crate) fn look_up(&self, clauses: &Clauses, plan: &mut Plan) {
         for &lookup in &clauses.lookups {
             let block = self.find(lookup);
             if !matches!(block.map(|it| &it.storage), Some(Storage::Mapped(_) | Storage::Global(_)))
@@ -95,7 +100,7 @@ impl Table {
         }
     }
 
-    fn check_pointers(&self, clauses: &Clauses) -> Planned {
+    pub(crate) fn check_pointers(&self, clauses: &Clauses) -> Planned {
         let pointers = clauses.attaches.iter().map(|attach| HostRange::of_pointer(attach.pointer));
         let pointees = clauses.attaches.iter().map(|attach| &attach.pointee);
         let holders = pointers.filter_map(|pointer| self.blocks.holding(pointer));

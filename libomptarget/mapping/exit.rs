@@ -15,6 +15,8 @@ pub enum Leaving {
     Data,
     /// Those that the plan entered.
     Region,
+    /// The same, where the downloads have been [foreseen](Table::foresee_exit).
+    FetchedRegion,
 }
 
 impl Table {
@@ -27,9 +29,11 @@ impl Table {
         planned
     }
 
-    /// Plans the downloads that will end a region which has just been entered, if it stays
-    /// [undisturbed](Table::is_undisturbed).
+    /// Plans the downloads that will end a region if it stays undisturbed. Plans none if it has not.
     pub fn foresee_exit(&self, clauses: &Clauses, plan: &mut Plan) {
+        if !self.is_undisturbed(plan) {
+            return;
+        }
         for item in clauses.items.iter().filter(|item| item.has(Modifiers::FROM)) {
             for block in self.blocks.overlapping(item.range) {
                 if block.created_in == plan.entered_in || item.has(Modifiers::ALWAYS) {
@@ -40,7 +44,7 @@ impl Table {
     }
 
     /// Whether no other construct has used the table since the plan's was entered.
-    pub fn is_undisturbed(&self, plan: &Plan) -> bool {
+    pub(crate) fn is_undisturbed(&self, plan: &Plan) -> bool {
         self.pass == plan.entered_in
     }
 
@@ -82,7 +86,8 @@ impl Table {
                     // Until its bytes are back, another thread must not map the host's stale ones.
                     block.claim(self.pass, plan);
                 }
-                if item.has(Modifiers::FROM) && (is_last || item.has(Modifiers::ALWAYS)) {
+                let comes_back = item.has(Modifiers::FROM) && leaving != Leaving::FetchedRegion;
+                if comes_back && (is_last || item.has(Modifiers::ALWAYS)) {
                     self.attachments.download(block.window(plan), item.range, item.name, plan);
                 }
             }

@@ -304,8 +304,9 @@ impl Trial {
         let passage =
             self.random.choice([None, Some(Passage::Plain), Some(Passage::Task)]).unwrap();
         // SAFETY: the host's memory outlives the table.
-        let pass = |it| unsafe { self.table.pass_through(&clauses, &self.heap, it, &mut plan) };
-        let has_passed = passage.filter(|_| construct == Target).and_then(pass).is_some();
+        let pass =
+            |it| unsafe { self.table.pass_through(&clauses, &self.heap, it, &mut plan, |_| ()) };
+        let has_passed = passage.filter(|_| construct == Target).is_some_and(pass);
         if has_passed {
             assert!(!plan.has_claims() && self.model.allows(construct, &items));
             assert!(passage == Some(Passage::Task) || plan.downloads.is_empty());
@@ -351,7 +352,7 @@ impl Trial {
             let shape = |it: Transfer<usize>| (it.host, it.device, it.bytes);
             let foreseen = Vec::from_iter(plan.downloads.drain(..).map(shape));
             self.table.settle(&mut plan);
-            assert!(self.table.leave(&clauses, &mut plan).unwrap());
+            self.table.leave(&clauses, false, &mut plan).unwrap();
             assert!(plan.downloads.iter().copied().map(shape).eq(foreseen));
             self.carry_out(&mut plan);
             self.model.exit(&items);

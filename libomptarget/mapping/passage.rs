@@ -5,6 +5,7 @@ use ferry_terms::address::HostRange;
 use crate::block::Storage;
 use crate::clauses::{Attach, Clauses, MapItem, Modifiers};
 use crate::layout;
+use crate::memory::Memory;
 use crate::plan::Plan;
 use crate::table::Table;
 
@@ -24,9 +25,30 @@ impl Table {
         clauses.items.iter().all(|item| self.blocks.overlapping(item.range).next().is_some())
     }
 
-    /// A first look at a plain region, which rules most out before anything is set up for them.
-    pub fn may_pass(&self, clauses: &Clauses) -> bool {
-        !clauses.items.iter().any(|item| self.may_come_back(item, false))
+    /// The short way for the usual region, which finds all present and copies nothing.
+    #[inline]
+    pub(crate) fn pass_if_present(
+        &mut self,
+        clauses: &Clauses,
+        plan: &mut Plan,
+        lend: &mut impl FnMut(&Memory),
+    ) -> bool {
+        let is_there = |item: &MapItem| {
+            let block = self.blocks.holding(item.range).filter(|it| it.lowest_base <= item.base);
+            !item.has(Modifiers::ALWAYS) && block.is_some_and(|it| it.check_usable().is_ok())
+        };
+        if !clauses.privates.is_empty()
+            || !clauses.items.iter().all(is_there)
+            || self.check_pointers(clauses).is_err()
+            || !clauses.attaches.iter().all(|attach| self.changes_no_old_pointer(attach, true))
+        {
+            return false;
+        }
+        self.pass += 1;
+        self.expose();
+        self.look_up(clauses, plan);
+        self.lend(clauses, lend);
+        true
     }
 
     /// Call it after a survey.
@@ -60,11 +82,12 @@ impl Table {
             || value().is_some_and(|value| self.attachments.0.get(&attach.pointer) == Some(&value))
     }
 
-    /// Gives the plan the memory of each block that the construct names.
-    pub(crate) fn lend(&self, clauses: &Clauses, plan: &mut Plan) {
+    /// Shows `lend` the memory of each block that the construct names.
+    #[inline]
+    pub(crate) fn lend(&self, clauses: &Clauses, lend: &mut impl FnMut(&Memory)) {
         for block in clauses.items.iter().flat_map(|item| self.blocks.overlapping(item.range)) {
-            if matches!(block.storage, Storage::Mapped(_)) {
-                block.window(plan);
+            if let Storage::Mapped(memory) = &block.storage {
+                lend(memory);
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::block::{Obstacle, Planned};
 use crate::clauses::Clauses;
 use crate::exit::Leaving;
 use crate::layout::{self, Request, Sharing};
-use crate::memory::Allocator;
+use crate::memory::{Allocator, Memory};
 use crate::passage::Passage;
 use crate::plan::Plan;
 use crate::table::Table;
@@ -136,8 +136,8 @@ impl SharedTable {
         }
     }
 
-    /// Enters and leaves a region in one step, if it can without waiting. The plan then has the
-    /// memory that the region borrows. Otherwise nothing has changed.
+    /// Enters and leaves a region in one step, if it can without waiting, and says whether it did.
+    /// Otherwise nothing has changed. `lend` is shown the memory that it uses, under the table's lock.
     ///
     /// # Safety
     /// The items' host memory stays allocated until this returns.
@@ -148,33 +148,47 @@ impl SharedTable {
         allocator: &dyn Allocator,
         passage: Passage,
         plan: &mut Plan,
-    ) -> Option<Locked<'_>> {
+        mut lend: impl FnMut(&Memory),
+    ) -> bool {
         loop {
             let mut table = self.lock();
-            let has_memory = table.survey(clauses, plan).ok()?;
+            if table.pass_if_present(clauses, plan, &mut lend) {
+                return true;
+            }
+            let Ok(has_memory) = table.survey(clauses, plan) else { return false };
             if !table.lets_pass(clauses, passage, plan) {
                 plan.surveyed_in = None;
-                return None;
+                return false;
             }
             if has_memory {
                 table.enter(clauses, plan);
                 table.expose();
-                if !clauses.items.is_empty() {
-                    table.lend(clauses, plan);
-                    table.settle(plan);
-                    let left = table.exit(clauses, Leaving::Region, plan);
-                    assert!(left.is_ok(), "the survey has found each block usable");
-                    table.settle(plan);
-                }
-                return Some(table);
+                table.lend(clauses, &mut lend);
+                table.settle(plan);
+                let left = table.exit(clauses, Leaving::Region, plan);
+                assert!(left.is_ok(), "the survey has found each block usable");
+                table.settle(plan);
+                plan.memory().iter().for_each(lend);
+                return true;
             }
             drop(table);
             // SAFETY: so little is never pinned, so the host's memory is not used.
             if unsafe { Self::allocate(plan, allocator, Sharing::Together) }.is_err() {
                 plan.clear();
-                return None;
+                return false;
             }
         }
+    }
+
+    /// The same for an update.
+    pub fn pass_update(
+        &self,
+        clauses: &Clauses,
+        plan: &mut Plan,
+        lend: impl FnMut(&Memory),
+    ) -> bool {
+        let mut table = self.lock();
+        table.update(clauses, plan).map(|()| plan.memory().iter().for_each(lend)).is_ok()
     }
 
     /// Leaves a fence in place of the plan's claims, so that nobody waits for its kernel.
@@ -184,16 +198,18 @@ impl SharedTable {
         self.settled.notify_all();
     }
 
-    /// Ends a region whose kernel has finished. Says whether it was [undisturbed](Table::is_undisturbed).
+    /// Ends a region whose kernel has finished. Says whether the downloads that were foreseen, and
+    /// have been fetched, are the right ones. If not, the plan has those.
     #[inline]
-    pub fn leave(&self, clauses: &Clauses, plan: &mut Plan) -> Result<bool> {
+    pub fn leave(&self, clauses: &Clauses, has_fetched: bool, plan: &mut Plan) -> Result<bool> {
         let mut table = self.lock();
         let _fence = table.0.land(plan.entered_in, plan);
         let attempt = |table: &mut Table| {
-            let is_undisturbed = table.is_undisturbed(plan);
-            table.exit(clauses, Leaving::Region, plan).map(|()| is_undisturbed)
+            let are_right = has_fetched && table.is_undisturbed(plan);
+            let leaving = if are_right { Leaving::FetchedRegion } else { Leaving::Region };
+            table.exit(clauses, leaving, plan).map(|()| are_right)
         };
-        self.plan_and_hold(table, attempt).map(|(is_undisturbed, _)| is_undisturbed)
+        self.plan_and_hold(table, attempt).map(|(are_right, _)| are_right)
     }
 
     /// Call it when the plan's copies have landed.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ferry_contract::ahead::Reach;
 use ferry_engine::{Backlog, Command, Geometry, Grid, HostAccess, Launch};
-use ferry_mapping::{Argument, Clauses, Direction, Passage};
+use ferry_mapping::{Argument, Clauses, Direction, Memory, Passage};
 use ferry_plugin_api::{Fence, MemoryKind};
 use ferry_process::exit;
 use ferry_terms::error::{Error, Result};
@@ -60,16 +60,16 @@ impl Unfinished {
             region.map(|(ready, geometry)| engine.grid(&ready.kernel, geometry)).transpose()?;
         backlog.with_stream(|stream| {
             let Workspace { clauses, plan, .. } = space;
-            let locked = match region {
+            let mut has_room = true;
+            let borrow = |memory: &Memory| has_room &= backlog.borrow(memory);
+            let has_passed = match region {
                 // SAFETY: the caller's contract.
-                Some(_) => unsafe { table.pass_through(clauses, engine, passage, plan) },
-                None => {
-                    Some(table.lock()).and_then(|mut it| it.update(clauses, plan).ok().map(|()| it))
-                }
+                Some(_) => unsafe { table.pass_through(clauses, engine, passage, plan, borrow) },
+                None => table.pass_update(clauses, plan, borrow),
             };
-            let Some(locked) = locked else { return Ok(None) };
-            let has_room = backlog.borrow(plan.memory());
-            drop(locked);
+            if !has_passed {
+                return Ok(None);
+            }
             if passage == Passage::Plain && !plan.uploads.is_empty() {
                 work::check_is_on_host(device, clauses)?;
             }
@@ -91,9 +91,15 @@ impl Unfinished {
             // SAFETY: the backlog keeps the device's memory and the image. A task's host memory is the
             // program's until it ends, and for any other `must_wait` holds while it is in use.
             unsafe {
-                stream
-                    .submit(work::copies(plan, Direction::ToDevice, access).chain(launch), after)?;
-                stream.submit(work::copies(plan, Direction::FromDevice, access), &[])?;
+                if plan.has_transfers() {
+                    stream.submit(
+                        work::copies(plan, Direction::ToDevice, access).chain(launch),
+                        after,
+                    )?;
+                    stream.submit(work::copies(plan, Direction::FromDevice, access), &[])?;
+                } else {
+                    stream.submit(launch, after)?;
+                }
             }
             Ok(Some(Submitted { grid, must_wait: stream.uses_host() || !has_room }))
         })
@@ -141,7 +147,9 @@ impl Unfinished {
 /// The plain regions that a thread has run ahead of.
 #[derive(Default)]
 pub struct Plain {
+    /// Kept for the next ones.
     unfinished: Option<Unfinished>,
+    is_ahead: bool,
     /// The grid of the only one so far, if `clauses` are its own and all that they name is mapped.
     only: Option<Grid>,
     clauses: Clauses,
@@ -150,7 +158,7 @@ pub struct Plain {
 impl Plain {
     #[inline]
     pub fn is_ahead(&self) -> bool {
-        self.unfinished.is_some()
+        self.is_ahead
     }
 
     /// Says whether the region was taken. If not, it has to run in the ordinary way.
@@ -167,10 +175,7 @@ impl Plain {
         let Some(Reach::Arguments(pointers)) = region.0.reach else { return Ok(false) };
         if self.unfinished.as_ref().is_some_and(|it| !std::ptr::eq(it.device, device)) {
             self.catch_up();
-        }
-        let is_first = !self.is_ahead();
-        if is_first && !device.table.lock().may_pass(&space.clauses) {
-            return Ok(false);
+            self.unfinished = None;
         }
         let unfinished = match &mut self.unfinished {
             Some(unfinished) => unfinished,
@@ -183,6 +188,7 @@ impl Plain {
             other => other?,
         };
         let Some(Submitted { grid, must_wait }) = submitted else { return Ok(false) };
+        let is_first = !std::mem::replace(&mut self.is_ahead, true);
         let must_wait = must_wait || reaches_host(device, space, pointers);
         self.only = grid.filter(|_| is_first && space.plan.uploads.is_empty());
         if self.only.is_some() {
@@ -196,11 +202,12 @@ impl Plain {
 
     #[inline]
     pub fn catch_up(&mut self) {
-        let Some(unfinished) = self.unfinished.take() else { return };
+        let Some(unfinished) = self.unfinished.as_ref().filter(|_| self.is_ahead) else { return };
         if let Err(error) = unfinished.backlog.wait() {
-            self.fail(&unfinished, error)
+            self.fail(unfinished, error)
         }
-        self.only = None;
+        self.unfinished.iter_mut().for_each(|it| it.kernels.clear());
+        (self.is_ahead, self.only) = (false, None);
     }
 
     #[cold]

@@ -55,12 +55,44 @@ pub struct Chains {
 }
 
 impl Link {
+    /// Whatever had followed it on another chain would have had its fence, and on its own chain would
+    /// have ended it. Readers do not continue each other, so that they can run side by side.
+    fn is_continued_by(&self, next: &[Dependence]) -> bool {
+        self.fence.get().is_none()
+            && self.dependences == next
+            && next.iter().any(Dependence::writes)
+    }
+
     /// Whether nothing that comes after `later` on its chain could need this link without `later`.
     fn is_hidden_by(&self, later: &[Dependence]) -> bool {
         let hides = |own: &Dependence| {
             later.iter().any(|it| it.address == own.address && (it.writes() || !own.writes()))
         };
         self.dependences.iter().all(hides)
+    }
+}
+
+impl Chain {
+    /// # Safety
+    /// As for [`Chains::run`].
+    #[inline]
+    unsafe fn submit(
+        &mut self,
+        space: &mut Workspace,
+        region: Option<Region<'_>>,
+        after: &[Fence],
+    ) -> Result<bool> {
+        let work = &mut self.work;
+        // SAFETY: the caller's contract.
+        let submitted = match unsafe { work.submit(space, region, Passage::Task, after) } {
+            Err(error) if error.is_device_fault() => work.fail(error),
+            other => other?,
+        };
+        let Some(submitted) = submitted else { return Ok(false) };
+        if submitted.must_wait {
+            work.fail_unless_left_behind(work.backlog.wait());
+        }
+        Ok(true)
     }
 }
 
@@ -129,6 +161,14 @@ impl Chains {
         if self.uses.len() > MOST_ADDRESSES {
             self.wait();
         }
+        let is_continued = |chain: &Chain| {
+            std::ptr::eq(chain.work.device, device)
+                && chain.last.as_ref().is_some_and(|it| it.is_continued_by(dependences))
+        };
+        if let Some(index) = self.chains.iter().position(is_continued) {
+            // SAFETY: the caller's contract.
+            return unsafe { self.chains[index].submit(space, region, &[]) };
+        }
         let index = self.choose(device, dependences)?;
         let others = self.predecessors(dependences).filter(|link| link.chain != index);
         let after = others.map(|link| self.fence(link).cloned()).collect::<Result<Vec<_>>>()?;
@@ -137,15 +177,9 @@ impl Chains {
         {
             self.fence(last)?;
         }
-        let work = &mut self.chains[index].work;
         // SAFETY: the caller's contract.
-        let submitted = match unsafe { work.submit(space, region, Passage::Task, &after) } {
-            Err(error) if error.is_device_fault() => work.fail(error),
-            other => other?,
-        };
-        let Some(submitted) = submitted else { return Ok(false) };
-        if submitted.must_wait {
-            work.fail_unless_left_behind(work.backlog.wait());
+        if !unsafe { self.chains[index].submit(space, region, &after) }? {
+            return Ok(false);
         }
         self.add_link(index, dependences);
         Ok(true)
@@ -153,11 +187,6 @@ impl Chains {
 
     fn add_link(&mut self, chain: usize, dependences: &[Dependence]) {
         let last = &mut self.chains[chain].last;
-        // Any other link that had followed it would have had its fence.
-        let is_same = |it: &Rc<Link>| it.fence.get().is_none() && it.dependences == dependences;
-        if !dependences.is_empty() && last.as_ref().is_some_and(is_same) {
-            return;
-        }
         self.link_count += 1;
         let (number, fence) = (self.link_count, OnceCell::new());
         let link =

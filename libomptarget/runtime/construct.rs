@@ -152,9 +152,6 @@ impl<'a> Construct<'a> {
         } else if !is_unseen {
             table.expose();
         }
-        if is_region && !device.is_the_host() && self.queueing.watch.is_none() {
-            table.foresee_exit(clauses, plan);
-        }
         drop(table);
         if plan.has_claims() && !device.is_the_host() {
             work::check_is_on_host(device, clauses)?;
@@ -255,31 +252,39 @@ impl<'a> Construct<'a> {
         Ok(())
     }
 
+    /// To fetch the results behind the kernel saves a wait, unless another thread uses the table.
+    #[inline]
+    fn prefetch(&mut self, stream: &mut Stream) -> Result<()> {
+        let Workspace { clauses, plan, .. } = &mut *self.space;
+        if !plan.has_references() || self.device.is_the_host() || self.queueing.watch.is_some() {
+            return Ok(());
+        }
+        self.device.table.lock().foresee_exit(clauses, plan);
+        // SAFETY: as in `copy`.
+        unsafe { stream.submit([Command::Prefetch(&mut plan.downloads)], &[]) }
+    }
+
     fn run_on(&mut self, stream: &mut Stream, kernel: &Kernel, geometry: &Geometry) -> Result<()> {
         let device = self.device;
         self.tell_privates(true);
         self.copy(stream, Direction::ToDevice)?;
         self.give_up_claims(stream)?;
         self.space.set_arguments();
-        let Workspace { clauses, plan, arguments } = &mut *self.space;
         let grid = device.engine.grid(kernel, geometry)?;
-        let launch = Command::Launch(Launch { kernel, geometry, grid, arguments });
-        // To fetch the results behind the kernel saves a wait, unless another thread uses the table.
-        let prefetches = !plan.downloads.is_empty() && !device.engine.is_shared();
-        let prefetch = prefetches.then_some(Command::Prefetch(&mut plan.downloads));
+        let launch = Launch { kernel, geometry, grid, arguments: &self.space.arguments };
         // SAFETY: see `new`. The plan keeps the device's memory, and outlives the stream's use.
-        let submitted =
-            unsafe { self.queueing.submit(stream, [launch].into_iter().chain(prefetch)) };
-        let finished = submitted.and_then(|()| self.queueing.wait(stream));
+        let launched = unsafe { self.queueing.submit(stream, [Command::Launch(launch)]) };
+        let finished = launched.and_then(|()| self.prefetch(stream));
+        let finished = finished.and_then(|()| self.queueing.wait(stream));
+        let Workspace { clauses, plan, .. } = &mut *self.space;
         finished.map_err(|error| fault::explain(error, device, kernel, &grid, clauses))?;
 
         plan.clear_transfers();
-        if plan.has_references() || !plan.memory().is_empty() {
-            let is_undisturbed = device.table.leave(clauses, plan)?;
+        if plan.has_references() {
+            let is_fetched = device.table.leave(clauses, stream.has_prefetched(), plan)?;
+            stream.deliver(is_fetched);
             self.tell_changes();
-            if !stream.deliver(is_undisturbed) {
-                self.copy_back(stream)?;
-            }
+            self.copy_back(stream)?;
         }
         self.tell_privates(false);
         Ok(())

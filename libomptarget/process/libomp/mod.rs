@@ -59,12 +59,14 @@ impl Dependence {
     }
 
     /// # Safety
-    /// Each list has its count of entries.
-    pub unsafe fn join<const N: usize>(lists: [(i32, *const Self); N]) -> Vec<Self> {
+    /// Each list has its count of entries for as long as the result is used.
+    pub unsafe fn join<const N: usize>(
+        lists: [(i32, *const Self); N],
+    ) -> impl Iterator<Item = Self> {
         let lists = lists.into_iter().filter(|&(count, list)| count > 0 && !list.is_null());
         // SAFETY: the caller's contract.
         let entries = |(count, list)| unsafe { std::slice::from_raw_parts(list, count as usize) };
-        lists.flat_map(entries).copied().collect()
+        lists.flat_map(entries).copied()
     }
 
     /// # Safety

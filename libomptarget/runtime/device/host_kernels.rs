@@ -70,6 +70,10 @@ impl HostKernels {
             return run();
         }
         let idle = self.0.lock().pop();
+        // No thread can start while a library's constructor runs.
+        if idle.is_none() && dynamic_linker::is_calling_us() {
+            return run();
+        }
         let companion = idle.map_or_else(|| start_companion(asked), Ok)?;
         let result = companion.install(run);
         self.0.lock().push(companion);

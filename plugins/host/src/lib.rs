@@ -4,6 +4,7 @@
 //! - Work runs at once, on the thread that queues it. There is nothing to overlap it with: the
 //!   host and the device are the same cores.
 
+mod constructors;
 mod memory_file;
 mod module;
 mod queue;

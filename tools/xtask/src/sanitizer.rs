@@ -17,6 +17,8 @@ pub fn build(shell: &Shell) -> Result<()> {
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .run()?;
     let archive = built.join(TARGET).join("debug/libferry_abi.a");
-    let library = shell.create_dir(layout::build().join("tsan"))?.join(stage::SONAME);
-    stage::link_library(shell, &archive, &library, &[])
+    let folder = shell.create_dir(layout::build().join("tsan"))?;
+    // The simulator finds the compiler stage beside the library.
+    stage::symlink(&layout::stage().join("lib/ferry"), &folder.join("ferry"))?;
+    stage::link_library(shell, &archive, &folder.join(stage::SONAME), &[])
 }

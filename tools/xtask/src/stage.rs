@@ -61,7 +61,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     resources::add_to(shell, &stage)
 }
 
-fn symlink(to: &Path, name: &Path) -> Result<()> {
+pub fn symlink(to: &Path, name: &Path) -> Result<()> {
     replace(name, |new| Ok(std::os::unix::fs::symlink(to, new)?))
 }
 
