@@ -41,16 +41,32 @@ pub fn find(module: Module) -> Vec<Task> {
     module.calls_of(STAND_INS[0].0).into_iter().filter_map(read).collect()
 }
 
-/// Whether the code can run twice: every way through it is one construct, with only arithmetic before.
+/// Whether the code can run twice: every way through it is one construct, with only arithmetic before
+/// it, and nothing after it unless it fails.
 fn is_only_a_construct(entry: Value) -> bool {
     let constructs = entry.instructions().into_iter().filter(|it| effect(*it) == Effect::Construct);
     let [construct] = Vec::from_iter(constructs)[..] else { return false };
-    let (first, last) = (entry.entry(), construct.block());
-    let earlier = first.reachable(Some(last));
-    let before = earlier
-        .into_iter()
-        .chain([last])
-        .flat_map(|it| it.instructions().into_iter().take_while(|it| *it != construct));
+    let blocks =
+        entry.entry().reachable(Some(construct.block())).into_iter().chain([construct.block()]);
+    let mut before =
+        blocks.flat_map(|it| it.instructions().into_iter().take_while(|it| *it != construct));
     (construct.calls(LAUNCH) || construct.calls_prefix(UPDATE_PREFIX))
-        && before.into_iter().all(|it| effect(it) == Effect::Nothing && !it.is(Opcode::LLVMRet))
+        && before.all(|it| is_arithmetic(it) && !it.is(Opcode::LLVMRet))
+        && construct.next().is_some_and(|next| can_just_return(next, 3))
+}
+
+fn is_arithmetic(instruction: Value) -> bool {
+    effect(instruction) == Effect::Nothing
+        && (!instruction.is_call() || instruction.calls_prefix("llvm."))
+}
+
+/// The host's version of a region runs into the way that a launch takes, so that is the shortest.
+fn can_just_return(from: Value, most_blocks: usize) -> bool {
+    let is_idle =
+        |it: Value| !it.is(Opcode::LLVMStore) && is_arithmetic(it) && !it.calls_prefix("llvm.mem");
+    let next = || from.block().successors().into_iter();
+    most_blocks > 0
+        && std::iter::successors(Some(from), |it| it.next()).all(is_idle)
+        && (from.block().terminator().is(Opcode::LLVMRet)
+            || next().any(|block| can_just_return(block.first(), most_blocks - 1)))
 }

@@ -4,8 +4,8 @@
 //! changes none has no such word after optimisation. A region or task inherits the word, and puts
 //! it back when it ends.
 
+use crate::arch;
 use crate::shared::{PerThread, team_local};
-use crate::{arch, team};
 
 team_local! {
     static CONTROLS: PerThread<Controls>;
@@ -111,11 +111,6 @@ pub fn change(field: Field, value: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn omp_set_num_threads(threads: i32) {
     change(THREADS, threads.max(1) as u32);
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn omp_get_max_threads() -> u32 {
-    current().requested_threads().unwrap_or(u32::MAX).min(team::capacity())
 }
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use ferry_contract::{DeviceEnvironment, IndirectCall, RUNTIME_VERSION};
 
-use crate::shared::FromHost;
+use crate::from_host::FromHost;
 
 #[unsafe(export_name = "__ferry_rtl_version")]
 #[unsafe(link_section = ".ferry.host")]

@@ -3,7 +3,7 @@
 use core::ffi::{CStr, c_char};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use crate::{Location, arch, team, workers};
+use crate::{arch, mode};
 
 /// One of the runtime's own assertions.
 ///
@@ -29,8 +29,10 @@ pub type Argument = usize;
 /// # Safety
 /// `format` asks for at most these arguments, in this order.
 pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument) -> ! {
+    // Its number in the outermost region, without reading what a kernel could do without.
+    let thread = if mode::is_generic_main_thread() { 0 } else { arch::thread() };
     // SAFETY: the same contract.
-    unsafe { report(team::thread_for_messages(), format, a, b, c) };
+    unsafe { report(thread, format, a, b, c) };
     // Not in `report`: `ptxas` miscompiles a call between two functions that never return.
     arch::trap()
 }
@@ -42,7 +44,7 @@ pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument)
 unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) {
     static FAILURES: AtomicU32 = AtomicU32::new(0);
     if !arch::TRAP_ENDS_LAUNCH {
-        workers::abandon();
+        mode::abandon_workers();
     }
     if FAILURES.fetch_add(1, Relaxed) != 0 {
         return arch::await_last_words();
@@ -68,21 +70,4 @@ pub unsafe fn assertion_failed(expression: *const c_char, file: *const c_char, l
     let format = c"%s:%lu: assertion `%s` failed\n";
     // SAFETY: the arguments are what the format asks for.
     unsafe { stop(format.as_ptr(), file as Argument, line as Argument, expression as Argument) }
-}
-
-/// `#pragma omp error at(execution)`.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __kmpc_error(location: Location, severity: i32, message: *const c_char) {
-    const WARNING: i32 = 1;
-    let message = if message.is_null() { c"error directive".as_ptr() } else { message };
-    // SAFETY: the compiler passes a location, and both texts are C strings.
-    unsafe {
-        let place = (*location).text;
-        if severity != WARNING {
-            stop(c"%s (at %s)\n".as_ptr(), message as Argument, place as Argument, 0);
-        }
-        if !team::is_redundant() {
-            arch::print(c"omptarget device warning: %s (at %s)\n", &[message, place]);
-        }
-    }
 }

@@ -10,6 +10,8 @@
 //!   nested regions is one byte: its level.
 //! - **A combined construct runs with no barrier.** What changes between its regions is per thread.
 //! - **Every function is inlined** unless it says `#[inline(never)]`: the build sees to that.
+//! - **Modules import downward,** in floors: `arch`, a team's state (`mode`, `team`), `memory`, the
+//!   constructs, and `language`.
 //! - **Nothing here names a target** outside `arch`.
 //!
 //! The exported functions are what clang and flang call, and the contract of each is that the
@@ -27,12 +29,15 @@
 mod arch;
 mod controls;
 mod environment;
+mod error_directive;
 mod failure;
+mod from_host;
 mod kernel;
 mod language;
 mod locks;
 mod loops;
 mod memory;
+mod mode;
 mod ompx;
 mod parallel;
 mod queries;

@@ -4,7 +4,7 @@ use core::ffi::c_void;
 
 use crate::controls::{self, Controls};
 use crate::failure::{check, stop_with_number};
-use crate::kernel::{self, Mode};
+use crate::mode::{self, Mode};
 use crate::workers::Captures;
 use crate::{Location, arch, team, workers};
 
@@ -23,7 +23,7 @@ fn requested_size(condition: i32, num_threads: i32) -> Option<u32> {
 /// Gathers the block, all of whose threads are here, for a region on `partial` of them or on all.
 fn enter_together(partial: Option<u32>) {
     // A thread may still be reading, in the sequential part, what the region will overwrite.
-    if partial.is_some() || kernel::mode() == Mode::GenericSpmd {
+    if partial.is_some() || mode::current() == Mode::GenericSpmd {
         arch::sync_block_aligned();
     }
     if partial.is_some() {
@@ -35,7 +35,7 @@ fn enter_together(partial: Option<u32>) {
 fn leave_together(partial: Option<u32>) {
     // After a region of a combined construct come only its next chunk, which is independent, and
     // the reduction across teams, which has barriers of its own.
-    if partial.is_some() || kernel::mode() == Mode::GenericSpmd {
+    if partial.is_some() || mode::current() == Mode::GenericSpmd {
         arch::sync_block_aligned();
     }
     if partial.is_some() {
@@ -55,9 +55,9 @@ unsafe extern "C" fn __ferry_run_region(
     body: extern "C" fn(thread: u32, captures: *const *mut c_void),
 ) {
     let captures = Captures { first: captures, count: capture_count };
-    let outer_level = if kernel::may_nest() { team::level() } else { 0 };
+    let outer_level = if team::may_nest() { team::level() } else { 0 };
     check!(outer_level < u8::MAX);
-    let is_generic = kernel::mode() == Mode::Generic;
+    let is_generic = mode::current() == Mode::Generic;
     let capacity = team::capacity();
     let partial = requested_size(condition, num_threads).filter(|&size| size < capacity);
 

@@ -1,7 +1,7 @@
 //! The routines that only read: OpenMP's, and those through which the compiler asks the hardware.
 
 use crate::team::{self, Member};
-use crate::{arch, environment};
+use crate::{arch, controls, environment};
 
 /// Exports each as a function with no parameters.
 macro_rules! queries {
@@ -84,3 +84,8 @@ extern "C" fn omp_get_place_proc_ids(_place: i32, _processors: *mut i32) {}
 
 #[unsafe(no_mangle)]
 extern "C" fn omp_get_partition_place_nums(_places: *mut i32) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_max_threads() -> u32 {
+    controls::current().requested_threads().unwrap_or(u32::MAX).min(team::capacity())
+}

@@ -14,7 +14,7 @@ use ferry_contract::{KernelConfiguration, LaunchEnvironment};
 
 use crate::arch::{self, LaneMask, warp_size};
 use crate::failure::check;
-use crate::kernel::{self, Mode};
+use crate::mode::{self, Mode};
 use crate::shared::team_local;
 use crate::{Location, team};
 
@@ -139,10 +139,10 @@ extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
         }
     };
 
-    if kernel::mode() != Mode::Spmd {
+    if mode::current() != Mode::Spmd {
         // The team has one copy, so one thread does all.
         HAS_REDUCED_TEAMS.set(true);
-        let leads = kernel::mode() == Mode::Generic || arch::thread() == 0;
+        let leads = mode::current() == Mode::Generic || arch::thread() == 0;
         let is_last = leads && publish(records, list, store);
         if is_last {
             combine_records(0, 1);

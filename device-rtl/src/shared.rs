@@ -10,11 +10,11 @@ use crate::arch;
 /// Rust cannot name the address space, so the build moves what lies in this section there. The
 /// names are exported because objects compiled without LTO must agree on one copy.
 macro_rules! team_local {
-    ($($(#[$attribute:meta])* static $name:ident: $type:ty;)*) => {$(
+    ($($(#[$attribute:meta])* $seen:vis static $name:ident: $type:ty;)*) => {$(
         $(#[$attribute])*
         #[unsafe(export_name = concat!("__ferry_", stringify!($name)))]
         #[unsafe(link_section = ".ferry.team")]
-        static $name: $crate::shared::Shared<$type> = $crate::shared::Shared::garbage();
+        $seen static $name: $crate::shared::Shared<$type> = $crate::shared::Shared::garbage();
     )*};
 }
 pub(crate) use team_local;
@@ -78,23 +78,5 @@ impl<T: Copy> Shared<PerThread<T>> {
     pub fn set_mine(&self, value: T) {
         // SAFETY: as in `of`, and no other thread writes this value.
         unsafe { self.address().cast::<T>().add(arch::thread() as usize).write(value) }
-    }
-}
-
-/// A variable in the device's global memory that the host writes before any kernel runs.
-#[repr(transparent)]
-pub struct FromHost<T>(UnsafeCell<T>);
-
-// SAFETY: kernels only read it.
-unsafe impl<T> Sync for FromHost<T> {}
-
-impl<T> FromHost<T> {
-    pub const fn new(unset: T) -> Self {
-        Self(UnsafeCell::new(unset))
-    }
-
-    pub fn get(&self) -> &T {
-        // SAFETY: nothing writes it while a kernel runs.
-        unsafe { &*self.0.get() }
     }
 }

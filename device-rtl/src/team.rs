@@ -5,9 +5,9 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use crate::failure::check;
-use crate::kernel::{self, Mode};
+use crate::mode::{self, Mode, is_generic_main_thread};
 use crate::shared::{PerThread, team_local};
-use crate::{arch, workers};
+use crate::{arch, controls};
 
 team_local! {
     /// How many parallel regions enclose the thread.
@@ -39,7 +39,7 @@ pub fn set_level(level: u8) {
 
 /// The most threads that a parallel region can have.
 pub fn capacity() -> u32 {
-    if kernel::mode() == Mode::Generic { workers::count().max(1) } else { arch::block_size() }
+    if mode::current() == Mode::Generic { mode::worker_count().max(1) } else { arch::block_size() }
 }
 
 pub fn use_all_threads() {
@@ -62,14 +62,15 @@ pub fn outer_size() -> u32 {
     partial_size().unwrap_or_else(capacity)
 }
 
-/// The main thread of a Generic kernel runs only regions of one thread.
-fn is_main_thread() -> bool {
-    kernel::mode() == Mode::Generic && workers::is_main_thread()
+/// False if the thread is certain to meet no parallel region inside another.
+pub fn may_nest() -> bool {
+    // LLVM's analysis does not look into every kind of task.
+    mode::is_nested_in_source() || controls::current().in_explicit_task()
 }
 
 /// The thread's place in the enclosing region at `level`.
 pub fn member_at(level: u8) -> Member {
-    if level != 1 || is_main_thread() {
+    if level != 1 || is_generic_main_thread() {
         return Member::ALONE;
     }
     Member { index: arch::thread(), count: outer_size() }
@@ -84,7 +85,7 @@ pub fn member() -> Member {
 ///
 /// A combined construct has none of those outside its region, so its kernel need not keep levels.
 pub fn worksharing_member() -> Member {
-    if kernel::mode() == Mode::Spmd && !kernel::may_nest() { member_at(1) } else { member() }
+    if mode::current() == Mode::Spmd && !may_nest() { member_at(1) } else { member() }
 }
 
 /// The team's place in the league.
@@ -94,20 +95,15 @@ pub fn league_member() -> Member {
 
 /// Whether the thread only repeats a sequential part that thread 0 runs too.
 pub fn is_redundant() -> bool {
-    kernel::mode() != Mode::Generic && level() == 0 && arch::thread() != 0
-}
-
-/// The thread's number in the outermost region, without reading what a kernel could do without.
-pub fn thread_for_messages() -> u32 {
-    if is_main_thread() { 0 } else { arch::thread() }
+    mode::current() != Mode::Generic && level() == 0 && arch::thread() != 0
 }
 
 /// Waits for the threads of the innermost region or, where all run a sequential part, for all.
 pub fn barrier() {
-    if is_main_thread() || (kernel::may_nest() && level() > 1) {
+    if is_generic_main_thread() || (may_nest() && level() > 1) {
         return;
     }
-    if kernel::mode() != Mode::Generic && partial_size().is_none() {
+    if mode::current() != Mode::Generic && partial_size().is_none() {
         // For the other kind, CUDA 12.4 reserves all 16 barriers, which leaves room for few teams.
         return arch::sync_block_aligned();
     }

@@ -1,14 +1,14 @@
 //! Generic mode: the main thread hands parallel regions to workers that wait in a loop.
 //!
-//! The main thread is the first of the block's last warp, and the workers are the block less one
-//! warp; the threads between exit. LLVM may replace [`serve`] with a loop of its own, which assumes
-//! this layout and calls the exports below.
+//! LLVM may replace [`serve`] with a loop of its own, which assumes the layout of [`crate::mode`] and
+//! calls the exports below.
 
 use core::ffi::c_void;
 use core::ptr;
 
-use crate::arch::{self, warp_size};
+use crate::arch;
 use crate::memory::stack;
+use crate::mode::{WORK, main_thread};
 use crate::shared::team_local;
 use crate::{Location, controls, team};
 
@@ -22,22 +22,8 @@ pub struct Captures {
 const INLINE_CAPTURES: usize = 32;
 
 team_local! {
-    /// The region to run, or null when the kernel ends.
-    static WORK: *const c_void;
     static WORK_CAPTURES: *mut *mut c_void;
     static FEW_CAPTURES: [*mut c_void; INLINE_CAPTURES];
-}
-
-pub fn main_thread() -> u32 {
-    (arch::block_size() - 1) / warp_size() * warp_size()
-}
-
-pub fn is_main_thread() -> bool {
-    arch::thread() == main_thread()
-}
-
-pub fn count() -> u32 {
-    arch::block_size().saturating_sub(warp_size())
 }
 
 /// Has `partial` of the workers, or all, run a region, and waits for them.
@@ -62,12 +48,6 @@ pub unsafe fn run(body: *const c_void, captures: Captures, partial: Option<u32>)
         // SAFETY: it is the main thread's latest allocation.
         unsafe { stack::pop(copy.cast(), bytes) };
     }
-}
-
-/// Has the workers leave at their next barrier. A main thread that has stopped is not waited for,
-/// and they would run its last region for ever.
-pub fn abandon() {
-    WORK.set(ptr::null());
 }
 
 pub fn dismiss() {

@@ -86,9 +86,7 @@ impl Engine {
     pub unsafe fn run<'a>(&self, commands: impl IntoIterator<Item = Command<'a>>) -> Result<()> {
         self.land_deferred()?;
         // SAFETY: the caller's contract.
-        self.with_stream(|stream| {
-            unsafe { stream.submit(commands, &[]) }.and_then(|()| stream.wait())
-        })
+        self.with_stream(|it| unsafe { it.submit(commands, &[]) }.and_then(|()| it.wait()))
     }
 
     /// # Safety

@@ -238,6 +238,8 @@ impl Stream {
         transfers: &mut Vec<Transfer<Source>>,
         access: HostAccess,
     ) -> Result<()> {
+        // The host writes the pinned buffers before any call that would fail.
+        self.resources.driver.check().context(|| "cannot copy mapped data")?;
         put_in_order(transfers, &self.resources, |_, _| true);
         for transfer in &*transfers {
             let (from, to, bytes) =

@@ -18,9 +18,15 @@ const NULL_PAGE_END: usize = 4096;
 impl Table {
     /// Checks the construct, and finds what memory it needs. Says whether the plan has that.
     pub(crate) fn survey(&self, clauses: &Clauses, plan: &mut Plan) -> Planned<bool> {
-        if plan.surveyed_in == Some(self.pass) {
-            return Ok(true);
+        if plan.surveyed_in != Some(self.pass) {
+            self.find_wanted(clauses, plan)?;
+            plan.surveyed_in = Some(self.pass);
         }
+        let shape = |request: &Request| (request.range, request.base);
+        Ok(plan.wanted.iter().map(shape).eq(plan.requests.iter().map(shape)))
+    }
+
+    fn find_wanted(&self, clauses: &Clauses, plan: &mut Plan) -> Planned {
         plan.wanted.clear();
         for item in &clauses.items {
             if self.needs_block(item, clauses.unified_memory)? {
@@ -32,9 +38,7 @@ impl Table {
         merge_overlapping(&mut plan.wanted);
         let private = |private: &Private| Request::new(private.range, private.base, private.name);
         plan.wanted.extend(clauses.privates.iter().map(private));
-        plan.surveyed_in = Some(self.pass);
-        let shape = |request: &Request| (request.range, request.base);
-        Ok(plan.wanted.iter().map(shape).eq(plan.requests.iter().map(shape)))
+        Ok(())
     }
 
     /// Call it when [`Table::survey`] has said yes.
@@ -43,8 +47,11 @@ impl Table {
         plan.entered_in = self.pass;
         let block_count = plan.requests.len() - clauses.privates.len();
         let mut requests = std::mem::take(&mut plan.requests);
+        let mut site = None;
         for request in requests.drain(..block_count) {
-            self.create(request, clauses.construct, plan);
+            let site =
+                site.get_or_insert_with(|| PastSite::new(clauses.construct, &mut self.names));
+            self.create(request, *site, plan);
         }
         for item in clauses.items.iter().filter(|item| item.base < item.range.start) {
             self.extend_to_base(item);
@@ -108,12 +115,12 @@ impl Table {
         holders.chain(targets).try_for_each(Block::check_usable)
     }
 
-    fn create(&mut self, request: Request, construct: Text, plan: &mut Plan) {
+    fn create(&mut self, request: Request, site: PastSite, plan: &mut Plan) {
         let (memory, device) = request.placed.expect("every request has been placed");
         let mut block = Block::new(request.range, device, Storage::Mapped(memory));
         block.base = request.base;
         block.created_in = self.pass;
-        block.origin = PastSite::new(request.name, construct, &mut self.names);
+        block.origin = site.with_item(request.name, &mut self.names);
         block.claim(self.pass, plan);
         plan.record(|| Change::Created(block.view()));
         self.blocks.insert(block);

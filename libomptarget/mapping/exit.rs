@@ -15,8 +15,6 @@ pub enum Leaving {
     Data,
     /// Those that the plan entered.
     Region,
-    /// The same, where the downloads have been [foreseen](Table::foresee_exit).
-    FetchedRegion,
 }
 
 impl Table {
@@ -29,11 +27,8 @@ impl Table {
         planned
     }
 
-    /// Plans the downloads that will end a region if it stays undisturbed. Plans none if it has not.
+    /// Plans the downloads that will end a region which has just been entered, if it stays undisturbed.
     pub fn foresee_exit(&self, clauses: &Clauses, plan: &mut Plan) {
-        if !self.is_undisturbed(plan) {
-            return;
-        }
         for item in clauses.items.iter().filter(|item| item.has(Modifiers::FROM)) {
             for block in self.blocks.overlapping(item.range) {
                 if block.created_in == plan.entered_in || item.has(Modifiers::ALWAYS) {
@@ -64,18 +59,7 @@ impl Table {
 
         // Move every count before any copy is chosen: in `map(from: a) map(release: a)` it is the
         // whole construct that takes the count to zero, not one of its items.
-        self.pass += 1;
-        for item in items.clone() {
-            let mut search = Search::new(item.range);
-            while let Some(block) = self.blocks.next_mut(&mut search) {
-                if let Some(count) = block.count_to_move(item, self.pass) {
-                    *count = count.saturating_sub(1);
-                }
-                if item.has(Modifiers::DELETE) {
-                    block.counts[0] = 0;
-                }
-            }
-        }
+        self.lower_counts(items.clone());
         for item in items {
             self.note_if_absent(item, plan);
             let mut search = Search::new(item.range);
@@ -86,13 +70,27 @@ impl Table {
                     // Until its bytes are back, another thread must not map the host's stale ones.
                     block.claim(self.pass, plan);
                 }
-                let comes_back = item.has(Modifiers::FROM) && leaving != Leaving::FetchedRegion;
-                if comes_back && (is_last || item.has(Modifiers::ALWAYS)) {
+                if item.has(Modifiers::FROM) && (is_last || item.has(Modifiers::ALWAYS)) {
                     self.attachments.download(block.window(plan), item.range, item.name, plan);
                 }
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn lower_counts<'a>(&mut self, items: impl Iterator<Item = &'a MapItem>) {
+        self.pass += 1;
+        for item in items {
+            let mut search = Search::new(item.range);
+            while let Some(block) = self.blocks.next_mut(&mut search) {
+                if let Some(count) = block.count_to_move(item, self.pass) {
+                    *count = count.saturating_sub(1);
+                }
+                if item.has(Modifiers::DELETE) {
+                    block.counts[0] = 0;
+                }
+            }
+        }
     }
 
     pub(crate) fn check_present(&self, item: &MapItem, clauses: &Clauses) -> Planned {

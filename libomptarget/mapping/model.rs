@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use fastrand::Rng;
-use ferry_plugin_api::DeviceAddress;
+use ferry_plugin_api::{DeviceAddress, Reached};
 
 use super::*;
 use ferry_terms::address::{HostRange, POINTER_BYTES};
@@ -349,11 +349,18 @@ impl Trial {
         if construct == Target {
             self.write_somewhere(true);
             self.table.lock().foresee_exit(&clauses, &mut plan);
-            let shape = |it: Transfer<usize>| (it.host, it.device, it.bytes);
-            let foreseen = Vec::from_iter(plan.downloads.drain(..).map(shape));
-            self.table.settle(&mut plan);
-            self.table.leave(&clauses, false, &mut plan).unwrap();
-            assert!(plan.downloads.iter().copied().map(shape).eq(foreseen));
+            let shape = |it: &Transfer<usize>| (it.host, it.device, it.bytes);
+            let foreseen = std::mem::take(&mut plan.downloads);
+            match self.random.bool() {
+                true => self.table.settle(&mut plan),
+                false => self.table.settle_at(Arc::new(Reached), &mut plan),
+            }
+            let has_fetched = self.random.bool();
+            assert_eq!(self.table.leave(&clauses, has_fetched, &mut plan).unwrap(), has_fetched);
+            if has_fetched {
+                plan.downloads.extend(&foreseen);
+            }
+            assert!(plan.downloads.iter().map(shape).eq(foreseen.iter().map(shape)));
             self.carry_out(&mut plan);
             self.model.exit(&items);
         }

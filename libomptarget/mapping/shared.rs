@@ -35,12 +35,11 @@ struct Arrival {
 }
 
 impl State {
-    /// Gives the fence, to be dropped with no lock held.
-    fn land(&mut self, pass: u64, plan: &mut Plan) -> Option<Fence> {
+    /// Gives the plan its claims back, and gives the fence, to be dropped with no lock held.
+    fn reclaim(&mut self, pass: u64, plan: &mut Plan) -> Option<Fence> {
         let index = self.arrivals.iter().position(|arrival| arrival.pass == pass)?;
         let Arrival { fence, claims, .. } = self.arrivals.swap_remove(index);
         plan.claims = claims;
-        self.table.settle(plan);
         Some(fence)
     }
 }
@@ -96,9 +95,11 @@ impl SharedTable {
         let fence = arrival.fence.clone();
         drop(table);
         fence.wait().context(|| "another construct's copy failed")?;
+        let (mut table, mut plan) = (self.lock(), Plan::default());
+        let landed = table.0.reclaim(pass, &mut plan);
         // The region still has its counts, so no block goes.
-        let landed = self.state.lock().land(pass, &mut Plan::default());
-        drop((landed, fence));
+        table.settle(&mut plan);
+        drop((table, landed, fence));
         Ok(self.lock())
     }
 
@@ -157,7 +158,6 @@ impl SharedTable {
             }
             let Ok(has_memory) = table.survey(clauses, plan) else { return false };
             if !table.lets_pass(clauses, passage, plan) {
-                plan.surveyed_in = None;
                 return false;
             }
             if has_memory {
@@ -203,13 +203,23 @@ impl SharedTable {
     #[inline]
     pub fn leave(&self, clauses: &Clauses, has_fetched: bool, plan: &mut Plan) -> Result<bool> {
         let mut table = self.lock();
-        let _fence = table.0.land(plan.entered_in, plan);
-        let attempt = |table: &mut Table| {
-            let are_right = has_fetched && table.is_undisturbed(plan);
-            let leaving = if are_right { Leaving::FetchedRegion } else { Leaving::Region };
-            table.exit(clauses, leaving, plan).map(|()| are_right)
-        };
-        self.plan_and_hold(table, attempt).map(|(are_right, _)| are_right)
+        let fence = table.0.reclaim(plan.entered_in, plan);
+        let mut are_right = has_fetched && table.is_undisturbed(plan);
+        // Then just the blocks that it claims go, and no other construct has claimed any.
+        if are_right && fence.is_some() {
+            table.lower_counts(clauses.items.iter());
+            drop(table);
+            return Ok(true);
+        }
+        table.settle(plan);
+        self.plan_and_hold(table, |table| {
+            are_right &= table.is_undisturbed(plan);
+            table.exit(clauses, Leaving::Region, plan)
+        })?;
+        if are_right {
+            plan.downloads.clear();
+        }
+        Ok(are_right)
     }
 
     /// Call it when the plan's copies have landed.

@@ -79,7 +79,9 @@ impl Pool {
     /// in a library's constructor.
     fn run(&'static self, helpers: usize, job: &(dyn Fn() + Sync)) {
         // SAFETY: no other thread has it by the time this returns, and a panic stops the process.
-        let job: Job = Arc::new(unsafe { std::mem::transmute::<&(dyn Fn() + Sync), _>(job) });
+        let job: Job = Arc::new(unsafe {
+            std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job)
+        });
         let mut state = lock(&self.state);
         state.offers.extend(std::iter::repeat_n(job.clone(), helpers));
         let missing = state.threads..helpers;

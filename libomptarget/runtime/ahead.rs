@@ -108,6 +108,10 @@ impl Unfinished {
     /// Stops the program for a failure of this work, which no construct is left to report.
     #[cold]
     pub fn fail(&self, error: Error) -> ! {
+        // A wait brings out what a kernel has printed as it failed.
+        if error.is_device_fault() {
+            let _ = self.backlog.wait();
+        }
         let place = |ready: &Arc<ReadyKernel>| {
             ready
                 .line

@@ -1,6 +1,6 @@
 //! A construct that waits for its work: plan under the table's lock, submit without it, then settle.
 
-use ferry_engine::{Command, Geometry, HostAccess, Kernel, Launch, Stream};
+use ferry_engine::{Command, Geometry, Grid, HostAccess, Kernel, Launch, Stream};
 use ferry_mapping::{Allocator, Direction, Leaving, Sharing};
 use ferry_observe::{Event, Watch};
 use ferry_terms::error::{Error, Result};
@@ -152,6 +152,10 @@ impl<'a> Construct<'a> {
         } else if !is_unseen {
             table.expose();
         }
+        // To fetch the results behind the kernel saves a wait, unless another thread uses the table.
+        if is_region && !device.is_the_host() && self.queueing.watch.is_none() {
+            table.foresee_exit(clauses, plan);
+        }
         drop(table);
         if plan.has_claims() && !device.is_the_host() {
             work::check_is_on_host(device, clauses)?;
@@ -240,41 +244,44 @@ impl<'a> Construct<'a> {
         self.queueing.wait(stream)
     }
 
-    /// Nobody is to wait for this region's kernel, only for its uploads.
+    /// Queues the uploads, the kernel and the prefetch with as little as can be between them, since a
+    /// GPU that runs dry takes microseconds to start again.
     #[inline]
-    fn give_up_claims(&mut self, stream: &mut Stream) -> Result<()> {
-        let plan = &mut self.space.plan;
-        if plan.has_claims() && !plan.uploads.is_empty() && !self.device.is_the_host() {
-            self.device.table.settle_at(stream.signal()?, plan);
-        } else {
+    fn submit_region(
+        &mut self,
+        stream: &mut Stream,
+        kernel: &Kernel,
+        geometry: &Geometry,
+        grid: Grid,
+    ) -> Result<()> {
+        // Nobody is to wait for this region's kernel, only for its uploads.
+        let plan = &self.space.plan;
+        let needs_fence =
+            plan.has_claims() && !plan.uploads.is_empty() && !self.device.is_the_host();
+        self.copy(stream, Direction::ToDevice)?;
+        let mut arrival = needs_fence.then(|| stream.signal()).transpose()?;
+        if arrival.is_none() {
             self.settle();
         }
+        let Workspace { plan, arguments, .. } = &mut *self.space;
+        // A watch may wait for the kernel.
+        if let Some(fence) = arrival.take_if(|_| self.queueing.watch.is_some()) {
+            self.device.table.settle_at(fence, plan);
+        }
+        let launch = Command::Launch(Launch { kernel, geometry, grid, arguments });
+        let prefetch =
+            (!plan.downloads.is_empty()).then_some(Command::Prefetch(&mut plan.downloads));
+        // SAFETY: as in `copy`.
+        unsafe { self.queueing.submit(stream, [launch].into_iter().chain(prefetch)) }?;
+        arrival.into_iter().for_each(|fence| self.device.table.settle_at(fence, plan));
         Ok(())
     }
 
-    /// To fetch the results behind the kernel saves a wait, unless another thread uses the table.
-    #[inline]
-    fn prefetch(&mut self, stream: &mut Stream) -> Result<()> {
-        let Workspace { clauses, plan, .. } = &mut *self.space;
-        if !plan.has_references() || self.device.is_the_host() || self.queueing.watch.is_some() {
-            return Ok(());
-        }
-        self.device.table.lock().foresee_exit(clauses, plan);
-        // SAFETY: as in `copy`.
-        unsafe { stream.submit([Command::Prefetch(&mut plan.downloads)], &[]) }
-    }
-
     fn run_on(&mut self, stream: &mut Stream, kernel: &Kernel, geometry: &Geometry) -> Result<()> {
-        let device = self.device;
+        let (device, grid) = (self.device, self.device.engine.grid(kernel, geometry)?);
         self.tell_privates(true);
-        self.copy(stream, Direction::ToDevice)?;
-        self.give_up_claims(stream)?;
         self.space.set_arguments();
-        let grid = device.engine.grid(kernel, geometry)?;
-        let launch = Launch { kernel, geometry, grid, arguments: &self.space.arguments };
-        // SAFETY: see `new`. The plan keeps the device's memory, and outlives the stream's use.
-        let launched = unsafe { self.queueing.submit(stream, [Command::Launch(launch)]) };
-        let finished = launched.and_then(|()| self.prefetch(stream));
+        let finished = self.submit_region(stream, kernel, geometry, grid);
         let finished = finished.and_then(|()| self.queueing.wait(stream));
         let Workspace { clauses, plan, .. } = &mut *self.space;
         finished.map_err(|error| fault::explain(error, device, kernel, &grid, clauses))?;

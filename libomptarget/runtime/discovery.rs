@@ -3,7 +3,7 @@
 //! A library that is opened later may bring more. They are numbered after those that are known.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use ferry_image::{self as image, Code};
 use ferry_plugin_api::{DeviceInfo, Plugin, Target};
@@ -26,20 +26,23 @@ pub struct Discovery {
     plugins: [SlowOnce<Started>; PluginKind::ALL.len()],
     failures: Failures,
     slots: RwLock<Vec<&'static Slot>>,
+    /// Most constructs are for it, and need no lock.
+    first: OnceLock<&'static Slot>,
     seen_generation: AtomicU64,
     has_warned: Once,
 }
 
 impl Discovery {
     pub fn new(program: &'static Program) -> Self {
-        let (plugins, failures, slots, seen_generation) = Default::default();
-        Self { program, plugins, failures, slots, seen_generation, has_warned: Once::new() }
+        let (plugins, failures, slots, first, seen_generation) = Default::default();
+        Self { program, plugins, failures, slots, first, seen_generation, has_warned: Once::new() }
     }
 
     #[inline]
     pub fn slot(&'static self, number: usize) -> Option<&'static Slot> {
         self.look_again();
-        self.slots.read().get(number).copied()
+        let first = self.first.get().filter(|_| number == 0).copied();
+        first.or_else(|| self.slots.read().get(number).copied())
     }
 
     pub fn device_count(&'static self) -> usize {
@@ -110,6 +113,7 @@ impl Discovery {
                 let slot =
                     Slot::new(self.program, &self.failures, slots.len(), (kind, index), &**plugin);
                 slots.push(Box::leak(Box::new(slot)));
+                self.first.get_or_init(|| slots[0]);
             }
             self.program.device_count.store(slots.len(), Ordering::Relaxed);
             if !slots.iter().any(|slot| slot.kind == kind) {

@@ -19,6 +19,7 @@ use ferry_terms::settings::Settings;
 use ferry_terms::source::Text;
 use loom::cell::UnsafeCell;
 use loom::sync::{Mutex, Notify};
+use loom::thread::JoinHandle;
 
 use crate::ahead::Plain;
 use crate::construct::Construct;
@@ -110,12 +111,13 @@ impl api::Device for Driver {
 }
 
 type Step = Box<dyn FnOnce() + Send>;
+type UntilRun = Arc<Mutex<Option<Step>>>;
 
 /// A queue, and each of its fences. Each step has a lock, under which the first to need it runs it.
 #[derive(Clone)]
 struct Late {
     gpu: Arc<Gpu>,
-    work: Arc<parking_lot::Mutex<VecDeque<Arc<Mutex<Option<Step>>>>>>,
+    work: Arc<parking_lot::Mutex<VecDeque<UntilRun>>>,
     count: usize,
 }
 
@@ -258,14 +260,17 @@ impl Host {
     }
 }
 
+fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    loom::thread::Builder::new().stack_size(1 << 16).spawn(work).unwrap()
+}
+
 /// The variable starts at 1. At the end it has `last` on the host, and nothing is left on the device.
-fn in_every_order<const N: usize>(threads: [fn(&mut Host); N], last: u32) {
+fn in_every_order(threads: [fn(&mut Host); 2], last: u32) {
     static PROGRAM: LazyLock<Program> = LazyLock::new(|| {
         Program::new(|| Settings { pool_threshold: Some(0), ..Settings::default() })
     });
     let mut info = PluginKind::Host.start().unwrap().devices()[0].clone();
     info.capabilities.is_the_host = false;
-    let spawn = |work: Step| loom::thread::Builder::new().stack_size(1 << 16).spawn(work).unwrap();
     let run = move || {
         let (gpu, mut value) = (Arc::new(Gpu::default()), Box::new(1u32));
         let driver = Arc::new(Driver(gpu.clone()));
@@ -274,22 +279,24 @@ fn in_every_order<const N: usize>(threads: [fn(&mut Host); N], last: u32) {
         let device = unsafe { &*std::ptr::from_ref(&*owner) };
         let variable = HostRange::new(&raw mut *value as usize, size_of::<u32>()).unwrap();
         let start = |work: fn(&mut Host)| {
-            spawn(Box::new(move || {
+            spawn(move || {
                 let mut host = Host { device, variable, plain: Plain::default() };
                 work(&mut host);
                 host.plain.catch_up();
-            }))
+                host.plain
+            })
         };
-        threads.map(start).into_iter().for_each(|thread| thread.join().unwrap());
+        // They are kept to the end, since loom cannot see that a `Weak` has expired.
+        drop(threads.map(start).map(|thread| thread.join().unwrap()));
         assert_eq!(*value, last);
         assert_eq!(device.table.lock().present().count(), 0);
         assert!(gpu.cells.lock().values().all(Option::is_none));
     };
     let (mut model, run) = (loom::model::Builder::new(), Arc::new(run));
-    model.preemption_bound = Some(if N > 2 { 2 } else { 3 });
+    model.preemption_bound = Some(3);
     model.check(move || {
         let run = run.clone();
-        spawn(Box::new(move || run())).join().unwrap();
+        spawn(move || run()).join().unwrap();
     });
 }
 

@@ -67,6 +67,10 @@ impl Library {
         })
     }
 
+    pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
+        self.kernels.values().map(String::as_str)
+    }
+
     /// Each with its size.
     pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
         self.others.iter().filter_map(|entry| match entry.kind {

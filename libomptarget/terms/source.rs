@@ -119,8 +119,12 @@ pub struct PastSite {
 }
 
 impl PastSite {
-    pub fn new(item: Text, construct: Text, names: &mut Names) -> Self {
-        Self { item: names.keep(item), construct: names.keep(construct) }
+    pub fn new(construct: Text, names: &mut Names) -> Self {
+        Self { item: Text::default(), construct: names.keep(construct) }
+    }
+
+    pub fn with_item(self, item: Text, names: &mut Names) -> Self {
+        Self { item: names.keep(item), ..self }
     }
 
     pub fn item(&self) -> Text {

@@ -57,11 +57,12 @@ define internal void @launches() {
 }
 
 define internal void @does_more() {
-  call void @other()
   call i32 @__tgt_target_kernel()
+  call void @free()
   ret void
 }
 
+declare void @free()
 declare double @sqrt(double)
 declare void @other()
 declare i32 @__tgt_target_kernel()

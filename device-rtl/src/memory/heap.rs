@@ -12,7 +12,7 @@ use ferry_contract::HeapEnvironment;
 
 use crate::arch;
 use crate::failure::{check, stop_with_number};
-use crate::shared::FromHost;
+use crate::from_host::FromHost;
 
 const PAGE: u64 = HeapEnvironment::PAGE_BYTES as u64;
 const SMALLEST_SLOT: u64 = PAGE / 32;

@@ -9,7 +9,7 @@ use core::ops::Range;
 use super::{ALIGNMENT, heap};
 use crate::failure::check;
 use crate::shared::{PerThread, team_local};
-use crate::{arch, workers};
+use crate::{arch, mode};
 
 #[repr(align(16))]
 struct Unit(#[expect(dead_code)] [u8; ALIGNMENT]);
@@ -32,7 +32,7 @@ fn my_slice() -> Range<u32> {
     let (start, length) = match arch::thread() {
         _ if !arch::is_in_first_row() => (0, 0),
         0 => (0, LEADER_UNITS),
-        _ if workers::is_main_thread() => (LEADER_UNITS, LEADER_UNITS),
+        _ if mode::is_main_thread() => (LEADER_UNITS, LEADER_UNITS),
         thread => {
             let length = COMMON_UNITS / arch::block_size();
             (2 * LEADER_UNITS + thread * length, length)

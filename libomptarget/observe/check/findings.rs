@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Tracked;
+use super::block::Tracked;
 use ferry_process::report::print;
 use ferry_terms::address::size;
 use ferry_terms::error::Error;

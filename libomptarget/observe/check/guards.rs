@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress};
 
-use super::Tracked;
+use super::block::Tracked;
 use super::findings::{Findings, Kind};
 use crate::event::Scope;
 use ferry_engine::Engine;

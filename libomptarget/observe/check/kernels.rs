@@ -3,7 +3,8 @@
 use ferry_plugin_api::DeviceAddress;
 use rustc_hash::FxHashSet;
 
-use super::{Checker, Key, guards, key_of_holder, read, results, stale};
+use super::block::read;
+use super::{Checker, Key, guards, key_of_holder, results, stale};
 use crate::event::{Scope, Submission};
 use ferry_terms::error::Result;
 

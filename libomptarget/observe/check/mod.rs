@@ -5,6 +5,7 @@
 //!   protected, which would break `read()` and MPI.
 //! - Only a write outside mapped data is certainly wrong. All else that is found is legal OpenMP.
 
+mod block;
 mod findings;
 mod guards;
 mod kernels;
@@ -15,42 +16,24 @@ mod stale;
 mod waste;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ferry_plugin_api::DeviceAddress;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use self::block::{Results, Tracked, Visits, read};
 use self::findings::Findings;
 pub use self::guards::Guarding;
 use self::shadow::Shadow;
 use self::waste::Waste;
 use crate::event::{Event, Motion, Operation, Scope, ScopeKind};
-use ferry_engine::Engine;
-use ferry_engine::{Command, HostAccess};
-use ferry_mapping::{BlockView, Change, Direction, Lifetime, Transfer};
-use ferry_terms::address::{HostRange, size};
+use ferry_mapping::{BlockView, Change, Direction, Lifetime};
+use ferry_terms::address::HostRange;
 use ferry_terms::error::Result;
 
 /// A device's number, and the address there of a block's start.
 type Key = (usize, DeviceAddress);
-
-/// What is known of one block.
-struct Tracked {
-    range: HostRange,
-    device: DeviceAddress,
-    /// A global has no guards, and starts with a value.
-    is_global: bool,
-    name: Option<Arc<str>>,
-    origin: Arc<str>,
-    shadow: Shadow,
-    /// Where each attached pointer leads, by its own address on the device.
-    pointers: FxHashMap<DeviceAddress, DeviceAddress>,
-    stale: Option<stale::Stale>,
-    results: results::Results,
-    waste: waste::OfBlock,
-}
 
 #[derive(Default)]
 struct Checker {
@@ -161,7 +144,7 @@ impl Checker {
             shadow: Shadow::new(view.range, &mut self.spare),
             pointers: FxHashMap::default(),
             stale: None,
-            results: results::Results::default(),
+            results: Results::default(),
             waste: self.waste.mapped(scope, view.range),
         };
         if !block.is_global {
@@ -219,48 +202,4 @@ fn holder<'a>(
     address: DeviceAddress,
 ) -> Option<&'a mut Tracked> {
     blocks.get_mut(&key_of_holder(blocks, scope.device.number(), address)?)
-}
-
-impl Tracked {
-    fn label(&self) -> String {
-        let unnamed = || format!("the {} at {:#x}", size(self.range.len()), self.range.start);
-        self.name.as_deref().map_or_else(unnamed, String::from)
-    }
-
-    fn on_device(&self, part: HostRange) -> (DeviceAddress, usize) {
-        (self.device + (part.start - self.range.start), part.len())
-    }
-}
-
-/// The bytes of these ranges of the device, one after another.
-fn read(device: &Engine, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8>> {
-    let mut bytes = vec![0; ranges.iter().map(|range| range.1).sum()];
-    read_into(&mut bytes, device, ranges).map(|()| bytes)
-}
-
-fn read_into(
-    mut bytes: &mut [u8],
-    device: &Engine,
-    ranges: &[(DeviceAddress, usize)],
-) -> Result<()> {
-    let mut transfers = Vec::new();
-    for &(start, length) in ranges {
-        let part = bytes.split_off_mut(..length).expect("there is room for every range");
-        transfers.push(Transfer::plain(part.as_mut_ptr() as usize, start, length));
-    }
-    // SAFETY: the ranges are those of tracked blocks, which the events vouch for.
-    unsafe { device.run([Command::Download(&mut transfers, HostAccess::UntilWait)]) }
-}
-
-/// Keeps a costly check in a long loop from taking over the run.
-#[derive(Default)]
-struct Visits(FxHashMap<(Arc<str>, Option<Arc<str>>), u64>);
-
-impl Visits {
-    /// For the first few visits to a place, and then for every one that doubles their number.
-    fn is_due(&mut self, place: &Arc<str>, variable: Option<Arc<str>>) -> bool {
-        let visits = self.0.entry((place.clone(), variable)).or_default();
-        *visits += 1;
-        *visits <= 8 || visits.is_power_of_two()
-    }
 }

@@ -3,14 +3,13 @@
 //! A kernel's reads cannot be seen. So what an earlier kernel wrote counts as read by any later one
 //! that reaches the block, and only what the last one wrote can have been dropped.
 
-use std::sync::Arc;
-
 use ferry_plugin_api::DeviceAddress;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::block::{Tracked, read, read_into};
 use super::findings::{Findings, Kind};
 use super::guards::{self, PATTERN};
-use super::{Tracked, passes, read, read_into, shadow};
+use super::{passes, shadow};
 use crate::event::{Motion, Scope};
 use ferry_engine::Engine;
 use ferry_terms::address::{HostRange, size};
@@ -22,62 +21,6 @@ const WINDOW_BYTES: usize = 4 << 10;
 
 /// A block is compared in parts of this size.
 const PART_BYTES: usize = 48 << 20;
-
-pub struct Results {
-    /// The program has its device address, so anything may have read it.
-    pub has_escaped: bool,
-    pub has_sound_guards: bool,
-    /// When the last kernel started.
-    pub had_sound_guards: bool,
-    was_uploaded: bool,
-    kernels: u64,
-    last_kernel: Option<Arc<str>>,
-    last_kernel_wrote: bool,
-    /// Any of it, and all of it, since the last kernel.
-    was_read_back: bool,
-    was_read_back_whole: bool,
-    /// The hash of the windows, if nothing has changed them since they were read.
-    sample: Option<u64>,
-}
-
-impl Default for Results {
-    fn default() -> Self {
-        Self {
-            has_escaped: false,
-            has_sound_guards: true,
-            had_sound_guards: true,
-            was_uploaded: false,
-            kernels: 0,
-            last_kernel: None,
-            last_kernel_wrote: false,
-            was_read_back: false,
-            was_read_back_whole: false,
-            sample: None,
-        }
-    }
-}
-
-impl Results {
-    pub fn uploaded(&mut self, is_data: bool) {
-        self.was_uploaded |= is_data;
-        self.sample = None;
-    }
-
-    pub fn used_by(&mut self, kernel: &Scope<'_>, is_inspected: bool) {
-        self.kernels += 1;
-        self.last_kernel = Some(kernel.place.clone());
-        (self.last_kernel_wrote, self.was_read_back, self.was_read_back_whole) =
-            (false, false, false);
-        self.had_sound_guards = std::mem::take(&mut self.has_sound_guards);
-        self.sample.take_if(|_| !is_inspected);
-    }
-
-    pub fn after_kernel(&mut self, sample: &[u8]) {
-        let sample = (!sample.is_empty()).then(|| xxh3_64(sample));
-        self.last_kernel_wrote = self.sample.is_some() && self.sample != sample;
-        (self.sample, self.has_sound_guards) = (sample, true);
-    }
-}
 
 /// The windows, for a block whose results could be dropped.
 pub fn sample(block: &Tracked) -> Vec<(DeviceAddress, usize)> {

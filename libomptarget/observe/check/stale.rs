@@ -1,9 +1,10 @@
 //! Host data that reaches a kernel stale, because a `map(to:)` found it present and copied nothing.
 
-use std::sync::{Arc, Once};
+use std::sync::Once;
 
+use super::block::{Stale, Tracked, Visits, read};
 use super::findings::{Findings, Kind};
-use super::{Tracked, Visits, guards, read};
+use super::guards;
 use crate::event::Scope;
 use ferry_engine::Engine;
 use ferry_mapping::{MapItem, Modifiers};
@@ -17,22 +18,6 @@ const PART_BYTES: usize = 256 << 10;
 
 /// So much of a new block is remembered, to see whether the host fills it only after `map(alloc:)`.
 const START_BYTES: usize = 4 << 10;
-
-pub struct Stale {
-    /// The host's address of the first byte that the device lacks.
-    address: usize,
-    place: Arc<str>,
-    clause: String,
-    has_changed: bool,
-    /// No kernel has had it since the clause.
-    is_pending: bool,
-}
-
-impl Stale {
-    pub fn is_in(&self, range: HostRange) -> bool {
-        (range.start..range.end).contains(&self.address)
-    }
-}
 
 /// `None` unless all of it is there. Programs do map more than the host has, for the device alone.
 fn peek(range: HostRange) -> Option<Vec<u8>> {

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::block::{OfBlock, Past, Tracked};
 use super::findings::Findings;
-use super::{Tracked, passes, results, shadow};
+use super::{passes, results, shadow};
 use crate::event::{Motion, Scope, ScopeKind};
 use ferry_engine::Engine;
 use ferry_mapping::Direction;
@@ -27,23 +28,6 @@ pub struct Waste {
     unmapped: FxHashMap<(usize, usize, usize), Past>,
     /// By the construct, and then by the variable, or by its size if it has no name.
     places: BTreeMap<Arc<str>, BTreeMap<String, Use>>,
-}
-
-/// A block that has been unmapped.
-struct Past {
-    origin: Arc<str>,
-    /// Of all that the device held at the end, if the host had the same.
-    hash: Option<u64>,
-}
-
-#[derive(Default)]
-pub struct OfBlock {
-    /// Until the first copy.
-    past: Option<Past>,
-    /// The construct that mapped it had done so before.
-    is_repeated: bool,
-    /// Whether the copy under way may yet turn out to change nothing.
-    is_suspect: bool,
 }
 
 #[derive(Default)]

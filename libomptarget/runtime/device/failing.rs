@@ -106,6 +106,10 @@ impl Device for Failing<Box<dyn Device>> {
         self.0.has(start, bytes)
     }
 
+    fn check(&self) -> Result<()> {
+        self.0.check()
+    }
+
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         self.0.kind_at(address)
     }

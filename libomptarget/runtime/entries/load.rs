@@ -1,5 +1,6 @@
 //! Loads one library's image on one device, and tells its device runtime where it is.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
 use std::time::Instant;
 
@@ -31,6 +32,7 @@ pub struct Loaded {
     /// Until the listeners have been told, with the time when loading it began.
     image: Mutex<Option<(Vec<u8>, Instant)>>,
     constructed: OnceLock<ferry_plugin_api::Result<()>>,
+    has_every_kernel: AtomicBool,
     destructed: Once,
     /// The runtime's own tables for this image.
     memory: Vec<Memory>,
@@ -65,6 +67,7 @@ impl Loaded {
             reach_table: Vec::new(),
             image: Mutex::default(),
             constructed: OnceLock::new(),
+            has_every_kernel: AtomicBool::new(false),
             destructed: Once::new(),
             memory: Vec::new(),
         };
@@ -216,6 +219,15 @@ impl Loaded {
         let configuration = configuration.or_else(|| kernel_table::find(&self.kernel_table, &name));
         let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
         Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
+    }
+
+    /// A driver may load a kernel only when it is asked for, and wait for the running ones to do so.
+    pub fn ask_for_every_kernel(&self, library: &Library) {
+        if !self.has_every_kernel.load(Ordering::Acquire) {
+            // A failure is left for the launch that needs the kernel.
+            library.kernel_names().for_each(|name| _ = self.module.kernel(name));
+            self.has_every_kernel.store(true, Ordering::Release);
+        }
     }
 
     pub fn reach(&self, kernel: &str) -> Option<ahead::Reach> {

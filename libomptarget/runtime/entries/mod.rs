@@ -103,6 +103,10 @@ impl Entries {
             })?;
         let owner = self.load(device, &library)?;
         let (reach, kernel) = (owner.reach(&name), owner.kernel(device, name, &library)?);
+        // It may be about to wait for one of the others.
+        if reach.is_none() && !device.is_the_host() {
+            owner.ask_for_every_kernel(&library);
+        }
         let ready =
             Arc::new(ReadyKernel { kernel, reach, line: OnceLock::new(), owner: Some(owner) });
         self.kernels.write().insert(host_address, ready.clone());

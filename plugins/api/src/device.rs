@@ -79,6 +79,11 @@ pub trait Device: Send + Sync {
         true
     }
 
+    /// Fails if the device has lost its memory, pinned memory too. It is cheap.
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// What lies at an address, whoever allocated it. `None` is the host's ordinary, pageable memory.
     fn kind_at(&self, _address: usize) -> Option<MemoryKind> {
         None

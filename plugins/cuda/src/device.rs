@@ -132,6 +132,10 @@ impl Device for CudaDevice {
         ends.into_iter().all(|address| self.kind_at(address.0 as usize).is_some())
     }
 
+    fn check(&self) -> Result<()> {
+        self.context.with(|_| Ok(()))
+    }
+
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         use CUpointer_attribute::*;
         let asked = [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED];

@@ -22,8 +22,8 @@ pub fn watch_forks() {
     }
     static WATCHED: Once = Once::new();
     // SAFETY: Ferry's library is never unloaded.
-    WATCHED
-        .call_once(|| _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) });
+    let watch = || _ = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
+    WATCHED.call_once(watch);
 }
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use ferry_contract::format::{Conversion, Number, Value};
 use ferry_contract::output::Ring;
 
 use crate::arch;
-use crate::shared::FromHost;
+use crate::from_host::FromHost;
 
 /// Kept for the message of a thread that stops the kernel.
 const SPARE_WORDS: u64 = 1024;

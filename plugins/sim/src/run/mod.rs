@@ -9,9 +9,11 @@ mod barrier;
 mod code;
 mod fiber;
 mod floating_point;
+mod grid;
 mod print;
 mod processor;
 mod report;
+mod shape;
 mod spin;
 mod team;
 mod warp;
@@ -26,101 +28,11 @@ use parking_lot::Mutex;
 
 pub use self::code::{Code, PinnedOutput, Routine};
 pub use self::fiber::StackPool;
-use self::report::{Party, Report};
+use self::grid::{Activity, Grid};
+use self::report::Report;
+pub use self::shape::Shape;
 use crate::machine::teams_per_multiprocessor;
-use ferry_sim_abi::{DYNAMIC_SHARED_BYTES, MULTIPROCESSORS};
-
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub teams: [u32; 3],
-    pub threads: [u32; 3],
-    pub shared_bytes: u32,
-}
-
-impl Shape {
-    pub fn check(&self) -> Result<()> {
-        if self.shared_bytes > DYNAMIC_SHARED_BYTES {
-            let message = format!(
-                "{} bytes of dynamic team-shared memory is more than the simulator's \
-             {DYNAMIC_SHARED_BYTES}",
-                self.shared_bytes
-            );
-            return Err(Error::new(ErrorKind::OutOfMemory, message));
-        }
-        Ok(())
-    }
-
-    fn team_count(&self) -> u64 {
-        self.teams.iter().map(|&extent| u64::from(extent)).product()
-    }
-
-    fn thread_count(&self) -> u32 {
-        self.threads.iter().product()
-    }
-}
-
-/// The x, y and z of the `index`th of a block, counted with x fastest.
-fn coordinates(index: u64, [x, y, _]: [u32; 3]) -> [u32; 3] {
-    let (x, y) = (u64::from(x), u64::from(y));
-    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
-}
-
-/// What the workers of one launch share.
-struct Grid<'a> {
-    routine: &'a Routine,
-    shape: Shape,
-    arguments: &'a [u64],
-    next_team: AtomicU64,
-    /// How many teams the workers may still hold beyond their first.
-    spare_places: AtomicU32,
-    activity: Mutex<Activity>,
-    failed: AtomicBool,
-    report: Mutex<Option<Report>>,
-    /// The first thread that ended its warp.
-    stopped: Mutex<Option<Party>>,
-}
-
-struct Activity {
-    /// The workers that have a team that is getting somewhere.
-    busy_workers: usize,
-    changed: Instant,
-}
-
-impl Grid<'_> {
-    fn take_team(&self) -> Option<u64> {
-        let team = self.next_team.fetch_add(1, Ordering::Relaxed);
-        (team < self.shape.team_count()).then_some(team)
-    }
-
-    fn take_place(&self) -> bool {
-        let take = |places: u32| places.checked_sub(1);
-        self.spare_places.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok()
-    }
-
-    fn free_place(&self) {
-        self.spare_places.fetch_add(1, Ordering::Relaxed);
-    }
-
-    fn set_busy(&self, busy: bool) {
-        let mut activity = self.activity.lock();
-        activity.busy_workers =
-            if busy { activity.busy_workers + 1 } else { activity.busy_workers - 1 };
-        activity.changed = Instant::now();
-    }
-
-    fn is_out_of_patience(&self) -> bool {
-        let activity = self.activity.lock();
-        let patience = self.routine.code.machine.options.patience;
-        activity.busy_workers == 0
-            && patience.is_some_and(|limit| activity.changed.elapsed() > limit)
-    }
-
-    /// The first failure is the one reported.
-    fn fail(&self, report: Report) {
-        self.report.lock().get_or_insert(report);
-        self.failed.store(true, Ordering::Relaxed);
-    }
-}
+use ferry_sim_abi::MULTIPROCESSORS;
 
 /// # Safety
 /// The arguments are those that the routine expects, and the shape has been checked.

@@ -7,7 +7,8 @@ use std::ptr;
 
 use super::code::Code;
 use super::fiber::{self, Fiber, Request, Stack};
-use super::{Grid, print};
+use super::grid::Grid;
+use super::print::{self, Readable};
 use crate::memory::Origin;
 use ferry_plugin_api::GARBAGE;
 use ferry_sim_abi::{Access, AmdLaunch, Context, Service, Span};
@@ -192,20 +193,6 @@ impl<'a> Processor<'a> {
         }
     }
 
-    /// Reads for the running thread, with the checks that its own loads have.
-    pub fn read<const N: usize>(&mut self, address: u64) -> Result<[u8; N], Fault> {
-        self.check_access(address, N as u64, Access::new(0, 0, 1))?;
-        // SAFETY: the memory exists.
-        Ok(unsafe { (address as *const [u8; N]).read_volatile() })
-    }
-
-    /// Stops at a zero byte, which it leaves out, or after `limit` bytes.
-    pub fn read_string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
-        let bytes =
-            (0..limit as u64).map(|n| self.read(address.wrapping_add(n)).map(|[byte]| byte));
-        bytes.take_while(|byte| *byte != Ok(0)).collect()
-    }
-
     pub fn serve(&mut self, Request { service, arguments }: Request) -> Result<u64, Fault> {
         let [first, second, third, fourth] = arguments;
         let machine = &self.code.machine;
@@ -247,6 +234,24 @@ impl<'a> Processor<'a> {
             }
             _ => Err("trapped".into()),
         }
+    }
+}
+
+/// For the running thread, with the checks that its own loads have.
+impl Readable for Processor<'_> {
+    type Fault = Fault;
+
+    fn read<const N: usize>(&mut self, address: u64) -> Result<[u8; N], Fault> {
+        self.check_access(address, N as u64, Access::new(0, 0, 1))?;
+        // SAFETY: the memory exists.
+        Ok(unsafe { (address as *const [u8; N]).read_volatile() })
+    }
+
+    /// Stops at a zero byte, which it leaves out, or after `limit` bytes.
+    fn read_string(&mut self, address: u64, limit: usize) -> Result<Vec<u8>, Fault> {
+        let bytes =
+            (0..limit as u64).map(|n| self.read(address.wrapping_add(n)).map(|[byte]| byte));
+        bytes.take_while(|byte| *byte != Ok(0)).collect()
     }
 }
 

@@ -1,13 +1,13 @@
 //! Tells the user what went wrong in a kernel, and where each thread was.
 
 use std::collections::HashMap;
-use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use ferry_jit::Tool;
 use ferry_plugin_api::Result;
 
 use super::code::Code;
-use super::{Grid, Shape, coordinates};
+use super::shape::{Shape, coordinates};
 use ferry_sim_abi::{RENAMED_SUFFIX, SUPPORT_PREFIX};
 
 const MAX_PARTIES: usize = 8;
@@ -68,14 +68,12 @@ impl Report {
         }
     }
 
-    pub fn endless_spin(grid: &Grid<'_>) -> Self {
-        let patience = grid.routine.code.machine.options.patience.unwrap_or_default();
+    pub fn endless_spin(patience: Duration, started: u64, shape: &Shape) -> Self {
         let mut headline = format!(
             "it is in a deadlock: its threads spin on memory that nothing has changed for \
              {patience:?} (FERRY_SIM_PATIENCE)"
         );
-        let started = grid.next_team.load(Ordering::Relaxed);
-        if started < grid.shape.team_count() {
+        if started < shape.team_count() {
             headline += &format!(", and the teams from {started} on have no room to start");
         }
         Self {

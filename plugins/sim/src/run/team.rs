@@ -7,11 +7,12 @@ use std::collections::VecDeque;
 
 use super::barrier::{BARRIERS_PER_TEAM, Barrier};
 use super::fiber::{Fiber, Request};
+use super::grid::Grid;
 use super::processor::{Fault, Processor};
 use super::report::{Party, Report};
+use super::shape::coordinates;
 use super::spin::Spin;
 use super::warp::{self, Warp, lanes};
-use super::{Grid, coordinates};
 use ferry_sim_abi::{Access, Service};
 
 /// A thread's share of a round, in loads and stores since it last polled.

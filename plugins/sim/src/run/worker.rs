@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::Grid;
+use super::grid::Grid;
 use super::processor::Processor;
 use super::report::Report;
 use super::team::{Progress, Team};
@@ -78,7 +78,7 @@ impl Worker<'_> {
             self.set_busy(!stuck);
             if stuck && turn == 0 {
                 if self.grid.is_out_of_patience() {
-                    return Err(Report::endless_spin(self.grid));
+                    return Err(self.grid.endless_spin());
                 }
                 std::thread::sleep(PAUSE);
             }
