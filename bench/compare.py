@@ -50,6 +50,7 @@ def build(architecture: str | None) -> None:
     architecture = architecture or (here["target"] if here else None)
     if architecture:
         call(FERRY, "cc", "--for", architecture, "-O3", HERE / "cases.c", "-o", "cases")
+        call(FERRY, "cc", "--for", architecture, "-O3", HERE / "shapes.c", "-o", "shapes")
         call(FERRY, "fc", "--for", architecture, "-O3", HERE / "cases.f90", "-o", "cases-fortran")
         flags = [f"--offload-arch={architecture}", f"--cuda-path={BUILD / 'downloads/cuda'}"]
         flags += ["-I", str(HERE.parent / "include")]
@@ -105,10 +106,13 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
     call("tar", "xf", "llvm-19.tar.xz", "-C", llvm)
     nvcc = ["nvcc", "-O3", f"-arch={device['target']}"]
     call(*nvcc, HERE / "cases.cu", "-o", "cases-cuda")
+    call(*nvcc, HERE / "shapes.cu", "-o", "shapes-cuda")
     groups = "launch rows ahead vectors"
     runs = [
         ("cuda", program("./cases-cuda", ferry)),
         ("ferry", program(f"./cases {groups} many_rows", ferry)),
+        ("cuda", program("./shapes-cuda", ferry)),
+        ("ferry", program("./shapes", ferry)),
         ("llvm", program(f"./cases-19 {groups}", llvm)),
         ("ferry19", program(f"./cases-19 {groups}", ferry)),
         ("fortran", program("./cases-fortran", ferry)),

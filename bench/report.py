@@ -33,6 +33,16 @@ GPU_CASES = [
     Case("short_dot", "Dot product, 64 Ki", "cuda", 1.3),
     Case("row_sums", "Sums of 32,768 rows of 1,024", "cuda", 1.5),
 ]
+SHAPES = [
+    Case("scale", "A load and a store for 32 Mi cells, with `num_threads(256)`", "cuda", 0.8),
+    Case("plane", "`collapse(2)`, 4,000 by 4,100, three loads and a store", "cuda", 0.8),
+    Case("stencil", "`collapse(3)`, a 7-point stencil on 300³", "cuda", 0.95),
+    Case("centre", "A team for each of 4,000 rows: a reduction, then a loop", "cuda", 1.15),
+    Case("tiles", "A product of order 2,048 in team-shared tiles", "cuda", 1.05),
+    Case("nested", "`parallel for simd reduction` inside a combined loop", "cuda", 1.1),
+    Case("bins", "`reduction(+: bins[:256])` over 32 Mi integers", "cuda", 2),
+    Case("halo", "A halo of 4,000 cells, with an `if` clause", "cuda", 1.1),
+]
 HOST_CASES = [case._replace(peer="llvm", most=1 / 3) for case in GPU_CASES[:5]]
 HOST_CASES.append(Case("start", "Start, one region, and exit", "llvm", 1 / 4))
 FORTRAN_CASES = [
@@ -141,6 +151,8 @@ def write(results: Path, docs: Path) -> None:
         if name == "gpu":
             lines = gpu_section(times)
             text = replace_section(text, "watched", watched_section(times))
+            shapes = table(SHAPES, {"cuda": "CUDA", "ferry": "Ferry"}, times)
+            text = replace_section(text, "shapes", shapes)
             (docs / "performance.svg").write_text(chart(times))
         else:
             lines = table(HOST_CASES, {"llvm": "LLVM 22", "ferry": "Ferry"}, times)

@@ -29,8 +29,8 @@ static inline int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-// Prints the median time of `work`, which runs `samples + 1` times. The first is not counted.
-static inline void measure(const char *name, int samples, void (*work)(void)) {
+// `work` runs `samples + 1` times. The first is not counted.
+static inline double median_time(int samples, void (*work)(void)) {
   double *times = (double *)malloc(samples * sizeof(double));
   work();
   for (int i = 0; i < samples; i++) {
@@ -39,9 +39,14 @@ static inline void measure(const char *name, int samples, void (*work)(void)) {
     times[i] = microseconds() - start;
   }
   qsort(times, samples, sizeof(double), ascending);
-  printf("%s %.3f\n", name, times[samples / 2]);
-  fflush(stdout);
+  double median = times[samples / 2];
   free(times);
+  return median;
+}
+
+static inline void measure(const char *name, int samples, void (*work)(void)) {
+  printf("%s %.3f\n", name, median_time(samples, work));
+  fflush(stdout);
 }
 
 static inline void require(int is_right, const char *name) {

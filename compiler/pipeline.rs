@@ -54,6 +54,7 @@ impl Stage {
             "local-atomics" => repair::local_atomics::run(module)?,
             "narrow-stores" => repair::narrow_stores::run(module),
             "lock-turns" => repair::lock_turns::run(module),
+            "guarded-stores" => repair::guarded_stores::run(module),
             "thread-limit" => repair::thread_limit::run(module),
 
             "mark" => link::marks::mark(module),
@@ -64,6 +65,16 @@ impl Stage {
             "amd-image" => link::amd_image::run(module, passes)?,
 
             "kept-reductions" => tune::kept_reductions::run(module),
+            "shared-arrays" => tune::shared_arrays::run(module),
+            "captured-values" => tune::captured_values::run(module),
+            "simd-loops" => tune::simd_loops::run(module),
+            "team-bounds" => tune::team_bounds::run(module),
+            "flat-loops" => tune::flat_loops::run(module),
+            "independent-loops" => tune::independent_loops::run(module),
+            "batches" => tune::batches::run(module, passes),
+            "register-budget" if tune::is_turned_off(module) => {}
+            "register-budget" => tune::register_budget::run(module),
+            "remove-notes" => tune::notes::remove(module),
             "single-chunks" => tune::single_chunks::run(module),
             "needless-lookups" => tune::needless_lookups::run(module),
             "team-state" => tune::team_state::run(module, passes),
@@ -126,20 +137,38 @@ impl Stage {
                     "fortran-math",
                     "mark",
                 ])?;
-                self.run_all(if self.optimises {
-                    &["kept-reductions", "single-chunks"]
-                } else {
-                    &[]
-                })
+                self.tune()
             }
         }
+    }
+
+    fn tune(&self) -> Result {
+        if !self.optimises || tune::is_turned_off(self.module) {
+            return Ok(());
+        }
+        self.run_all(&[
+            "simd-loops",
+            "team-bounds",
+            "captured-values",
+            "shared-arrays",
+            "kept-reductions",
+            "flat-loops",
+            "single-chunks",
+            "independent-loops",
+        ])
     }
 
     /// Just after LLVM's OpenMP pass. Without LTO that has settled the kernels' modes.
     fn simplify(&self) -> Result {
         self.run("local-tables")?;
         if runtime::is_linked_into(self.module) {
-            self.run_all(&["check-marks", "thread-limit", "regions"])?;
+            self.run_all(&[
+                "check-marks",
+                "guarded-stores",
+                "thread-limit",
+                "regions",
+                "remove-notes",
+            ])?;
             link::llvm_openmp::release_copy_of_runtime(self.module, self.passes);
         }
         link::llvm_openmp::skip_for_each_function(self.module);
@@ -161,7 +190,7 @@ impl Stage {
         if optimises {
             link::llvm_openmp::settle_modes(module, passes);
         }
-        self.run_all(&["thread-limit", "regions"])?;
+        self.run_all(&["guarded-stores", "thread-limit", "regions"])?;
         link::llvm_openmp::release_runtime(module, passes);
         if optimises {
             self.run("team-state")?;
@@ -174,9 +203,15 @@ impl Stage {
         link::llvm_openmp::restore_flags(self.module);
         if self.optimises {
             tune::team_state::run_again(self.module, self.passes);
-            self.run("reach")?;
+            self.run_all(&["batches", "register-budget", "reach"])?;
         }
-        self.run_all(&["local-atomics", "narrow-stores", "kernel-table", "amd-image"])
+        self.run_all(&[
+            "remove-notes",
+            "local-atomics",
+            "narrow-stores",
+            "kernel-table",
+            "amd-image",
+        ])
     }
 }
 
@@ -200,5 +235,7 @@ unsafe extern "C" fn ferry_run(
 /// Runs between LLVM's own passes over a function. Says whether it changed any instruction.
 #[unsafe(no_mangle)]
 extern "C" fn ferry_run_on_function(function: Value) -> bool {
-    repair::local_tables::run_on(function) | tune::needless_lookups::run_on(function)
+    repair::local_tables::run_on(function)
+        | tune::needless_lookups::run_on(function)
+        | tune::notes::remove_lone_steps(function)
 }

@@ -1,8 +1,9 @@
 //! Which function may call which.
 
+use petgraph::Direction::Incoming;
 use petgraph::graphmap::DiGraphMap;
 
-use crate::ir::{Module, Value};
+use crate::ir::{Map, Module, Set, Value};
 use crate::openmp::region::PARALLEL;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,4 +33,39 @@ pub fn graph(module: Module) -> DiGraphMap<Node, ()> {
         }
     }
     graph
+}
+
+/// A kernel. Or, for `None`, any code of other images that calls into this one.
+pub type Root = Option<Value>;
+
+pub struct Roots {
+    graph: DiGraphMap<Node, ()>,
+    known: Map<Value, Vec<Root>>,
+}
+
+impl Roots {
+    pub fn new(module: Module) -> Self {
+        Self { graph: graph(module), known: Map::default() }
+    }
+
+    /// Those from which the instruction can be reached.
+    pub fn of(&mut self, instruction: Value) -> &[Root] {
+        let function = instruction.function();
+        self.known.entry(function).or_insert_with(|| {
+            let (mut seen, mut pending) = (Set::default(), vec![Node::Function(function)]);
+            let mut roots = Vec::new();
+            while let Some(node) = pending.pop() {
+                if !seen.insert(node) {
+                    continue;
+                }
+                match node {
+                    Node::Function(it) if it.is_kernel() => roots.push(Some(it)),
+                    Node::Function(it) if !it.is_local() => roots.push(None),
+                    _ => {}
+                }
+                pending.extend(self.graph.neighbors_directed(node, Incoming));
+            }
+            roots
+        })
+    }
 }

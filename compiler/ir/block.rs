@@ -4,7 +4,7 @@ use llvm_sys::prelude::LLVMBasicBlockRef;
 
 use super::{Opcode, Set, Value, list};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block(pub(super) LLVMBasicBlockRef);
 
 impl Block {
@@ -27,6 +27,11 @@ impl Block {
         all.find(|it| !it.is(Opcode::LLVMPHI)).expect("a block has a terminator")
     }
 
+    pub fn phis(self) -> Vec<Value> {
+        let all = std::iter::successors(Some(self.first()), |it| it.next());
+        all.take_while(|it| it.is(Opcode::LLVMPHI)).collect()
+    }
+
     pub fn terminator(self) -> Value {
         Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
     }
@@ -46,6 +51,17 @@ impl Block {
     pub fn predecessors(self) -> Vec<Self> {
         let users = Value(llvm!(LLVMBasicBlockAsValue(self.0))).users();
         users.into_iter().filter(|it| it.is_instruction()).map(Value::block).collect()
+    }
+
+    /// The blocks from which it can be reached, going back no further than `first`.
+    pub fn earlier(self, first: Option<Self>) -> Set<Self> {
+        let (mut found, mut pending) = (Set::default(), self.predecessors());
+        while let Some(block) = pending.pop() {
+            if found.insert(block) && Some(block) != first {
+                pending.extend(block.predecessors());
+            }
+        }
+        found
     }
 
     /// This block and all that can follow it, without entering `barrier`.

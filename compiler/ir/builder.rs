@@ -124,6 +124,7 @@ impl Builder {
         sub: LLVMBuildSub;
         mul: LLVMBuildMul;
         div: LLVMBuildUDiv;
+        signed_div: LLVMBuildSDiv;
         rem: LLVMBuildURem;
         and: LLVMBuildAnd;
         or: LLVMBuildOr;
@@ -149,6 +150,20 @@ impl Builder {
     pub fn select(&self, test: Value, chosen: Value, other: impl Operand) -> Value {
         let other = other.as_type(chosen.ty());
         Value(llvm!(LLVMBuildSelect(self.raw, test.0, chosen.0, other.0, UNNAMED)))
+    }
+
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+    }
+
+    /// Writes an instruction again, with other operands.
+    pub fn copy_of(&self, instruction: Value, operand: impl Fn(Value) -> Value) -> Value {
+        let new = Value(llvm!(LLVMInstructionClone(instruction.0)));
+        for (index, old) in instruction.operands().into_iter().enumerate() {
+            new.set_operand(index, operand(old));
+        }
+        llvm!(LLVMInsertIntoBuilder(self.raw, new.0));
+        new
     }
 
     pub fn cast(&self, opcode: Opcode, value: Value, to: Type) -> Value {
@@ -242,11 +257,8 @@ impl Builder {
     }
 
     /// An atomic that orders nothing else.
-    pub fn exchange(&self, pointer: Value, value: Value) -> Value {
-        let (operation, ordering) = (
-            AtomicOperation::LLVMAtomicRMWBinOpXchg,
-            LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic,
-        );
+    pub fn update(&self, operation: AtomicOperation, pointer: Value, value: Value) -> Value {
+        let ordering = LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic;
         Value(llvm!(LLVMBuildAtomicRMW(self.raw, operation, pointer.0, value.0, ordering, 0)))
     }
 

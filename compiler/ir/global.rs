@@ -235,6 +235,18 @@ impl Value {
         }
     }
 
+    pub fn mark_result(self, name: &str) {
+        let context = llvm!(LLVMGetValueContext(self.0));
+        let attribute = llvm!(LLVMCreateEnumAttribute(context, attribute_kind(name), 0));
+        llvm!(LLVMAddAttributeAtIndex(self.0, llvm_sys::LLVMAttributeReturnIndex, attribute));
+    }
+
+    pub fn remove_parameter_attribute(self, name: &str) {
+        let function = self.function();
+        let place = function.parameters().iter().take_while(|it| **it != self).count() as u32 + 1;
+        llvm!(LLVMRemoveEnumAttributeAtIndex(function.0, place, attribute_kind(name)));
+    }
+
     /// Makes a new function one for the same processor as `model`.
     pub fn target_as(self, model: Self) {
         for name in ["target-cpu", "target-features"] {

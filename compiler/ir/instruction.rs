@@ -47,6 +47,11 @@ impl Value {
         llvm!(ferry_drop_poison_flags(self.0));
     }
 
+    /// Lets it run where its result is not needed, and its operands may be undefined.
+    pub fn allow_any_operands(self) {
+        llvm!(ferry_allow_any_operands(self.0));
+    }
+
     pub fn has_no_signed_wrap(self) -> bool {
         llvm!(LLVMGetNSW(self.0)) != 0
     }
@@ -114,6 +119,20 @@ impl Value {
         llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
     }
 
+    /// The ways into a `phi`.
+    pub fn incoming(self) -> Vec<(Self, Block)> {
+        let from = |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index)));
+        self.operands().into_iter().zip((0..).map(from)).collect()
+    }
+
+    pub fn incoming_from(self, from: Block) -> Self {
+        self.incoming().into_iter().find(|it| it.1 == from).expect("it leads here").0
+    }
+
+    pub fn replace_incoming(self, old: Block, value: Self, from: Block) {
+        llvm!(ferry_replace_incoming(self.0, old.0, value.0, from.0));
+    }
+
     pub fn add_case(self, value: Self, target: Block) {
         llvm!(LLVMAddCase(self.0, value.0, target.0));
     }
@@ -126,6 +145,11 @@ impl Value {
 
     pub fn set_condition(self, condition: Self) {
         llvm!(LLVMSetCondition(self.0, condition.0));
+    }
+
+    /// On the branch that closes a loop: those whose names start so.
+    pub fn drop_loop_hints(self, prefix: &std::ffi::CStr) {
+        llvm!(ferry_drop_loop_hints(self.0, prefix.as_ptr()));
     }
 
     /// For `-Rpass=ferry`, or else `-Rpass-missed=ferry`.

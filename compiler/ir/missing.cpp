@@ -1,6 +1,7 @@
 // What the passes need and LLVM's C interface lacks. missing.rs declares each.
 
 #include "llvm-c/Core.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/CodeGen/CommandFlags.h"
@@ -98,6 +99,23 @@ void ferry_keep_in_memory(LLVMValueRef V) { DemoteRegToStack(*unwrap<Instruction
 
 void ferry_drop_poison_flags(LLVMValueRef V) {
   unwrap<Instruction>(V)->dropPoisonGeneratingFlags();
+}
+
+void ferry_allow_any_operands(LLVMValueRef V) {
+  unwrap<Instruction>(V)->dropUBImplyingAttrsAndMetadata();
+}
+
+void ferry_replace_incoming(LLVMValueRef Phi, LLVMBasicBlockRef Old, LLVMValueRef V,
+                            LLVMBasicBlockRef New) {
+  unwrap<PHINode>(Phi)->setIncomingValueForBlock(unwrap(Old), unwrap(V));
+  unwrap<PHINode>(Phi)->replaceIncomingBlockWith(unwrap(Old), unwrap(New));
+}
+
+void ferry_drop_loop_hints(LLVMValueRef V, const char *Prefix) {
+  auto *Branch = unwrap<Instruction>(V);
+  if (MDNode *Loop = Branch->getMetadata(LLVMContext::MD_loop))
+    Branch->setMetadata(LLVMContext::MD_loop,
+                        makePostTransformationMetadata(Branch->getContext(), Loop, {Prefix}, {}));
 }
 
 bool ferry_have_same_code(LLVMValueRef A, LLVMValueRef B) {

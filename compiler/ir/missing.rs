@@ -12,6 +12,14 @@ unsafe extern "C" {
     pub fn ferry_inline(call: LLVMValueRef) -> bool;
     pub fn ferry_keep_in_memory(instruction: LLVMValueRef);
     pub fn ferry_drop_poison_flags(instruction: LLVMValueRef);
+    pub fn ferry_allow_any_operands(instruction: LLVMValueRef);
+    pub fn ferry_replace_incoming(
+        phi: LLVMValueRef,
+        old: LLVMBasicBlockRef,
+        _: LLVMValueRef,
+        new: LLVMBasicBlockRef,
+    );
+    pub fn ferry_drop_loop_hints(branch: LLVMValueRef, prefix: *const c_char);
     pub fn ferry_have_same_code(a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn ferry_base_and_offset(_: LLVMModuleRef, of: LLVMValueRef, _: *mut i64) -> LLVMValueRef;
     pub fn ferry_remove_dead_constant_users(constant: LLVMValueRef);

@@ -14,6 +14,7 @@ pub enum Setting {
     UsesGenericStateMachine = 0,
     ExecutionMode = 2,
     MaxThreads = 4,
+    ReductionRecordBytes = 7,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +46,20 @@ impl Kernel {
         settings[setting as usize] = settings[setting as usize].ty().integer(value);
         parts[0] = parts[0].ty().aggregate(&settings);
         self.environment.set_initializer(self.record().ty().aggregate(&parts));
+    }
+
+    /// For the host runtime and for the back end.
+    pub fn set_most_threads(self, threads: i64) {
+        self.set(Setting::MaxThreads, threads);
+        let bounds = [
+            ("omp_target_thread_limit", threads.to_string()),
+            ("nvvm.maxntid", threads.to_string()),
+            ("amdgpu-flat-work-group-size", format!("1,{threads}")),
+        ];
+        let entry = self.entry();
+        for (name, value) in bounds.iter().filter(|it| entry.attribute(it.0).is_some()) {
+            entry.set_attribute(name, value);
+        }
     }
 
     pub fn is_generic(self) -> bool {

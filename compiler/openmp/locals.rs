@@ -23,6 +23,15 @@ pub fn bytes_of(b: &Builder, local: Value) -> Value {
     b.mul(b.resize(local.operand(0), 64), b.size_of(local.allocated_type()) as i64)
 }
 
+pub fn constant_bytes_of(local: Value) -> Option<u64> {
+    let count = local.operand(0).as_integer()? as u64;
+    Some(if local.is_call() {
+        count
+    } else {
+        count * local.module().size_of(local.allocated_type())
+    })
+}
+
 /// Writes a call of [`ALLOCATE`].
 pub fn allocate_shared(b: &Builder, bytes: Value) -> Value {
     let memory = b.call_named(ALLOCATE, b.pointer(), &[bytes]);

@@ -1,11 +1,12 @@
 //! The calls through which clang's code shares out a loop.
 
-use crate::ir::{Block, Module, Opcode, Set, Value};
+use crate::ir::{Block, Builder, Module, Opcode, Set, Value};
 use crate::openmp::locals;
 use crate::openmp::region::REDUCE_THREADS;
 
 pub const START_TEAMS: &str = "__kmpc_distribute_static_init_";
 pub const START_THREADS: &str = "__kmpc_for_static_init_";
+const END_THREADS: &str = "__kmpc_for_static_fini";
 const NEXT_CHUNK: &str = "__kmpc_dispatch_next_";
 
 /// Of the calls that start a static schedule, by their place.
@@ -20,6 +21,42 @@ pub enum Argument {
 
 pub fn static_starts(module: Module) -> Vec<Value> {
     [START_TEAMS, START_THREADS].map(|prefix| module.calls_of_prefix(prefix)).concat()
+}
+
+const MODIFIERS: i64 = 3 << 29;
+
+pub fn has_modifier(start: Value) -> bool {
+    start.operand(Argument::Schedule as usize).as_integer().is_none_or(|it| it & MODIFIERS != 0)
+}
+
+/// Whether the threads, or the teams, are dealt one iteration at a time.
+pub fn has_single_chunks(start: Value) -> bool {
+    const CHUNKED: [i64; 2] = [33, 91];
+    let constant = |argument: Argument| start.operand(argument as usize).as_integer();
+    constant(Argument::Chunk) == Some(1)
+        && constant(Argument::Schedule).is_some_and(|it| CHUNKED.contains(&(it & 0xff)))
+}
+
+/// Writes a load of the whole loop's last iteration, before the call changes it.
+pub fn last_iteration(start: Value) -> Value {
+    let ty = start.operand(Argument::Chunk as usize).ty();
+    Builder::before(start).load(ty, start.operand(Argument::Last as usize))
+}
+
+/// The stores that add the stride of a worksharing loop to a counter.
+pub fn steps(start: Value) -> Vec<Value> {
+    // Two versions of a loop share their locals.
+    let (mut own, mut pending) = (Set::default(), start.block().successors());
+    while let Some(block) = pending.pop() {
+        let is_end = || block.instructions().iter().any(|it| it.calls(END_THREADS));
+        if own.insert(block) && !is_end() {
+            pending.extend(block.successors());
+        }
+    }
+    let strides = locals::loads_of(start.operand(Argument::Stride as usize));
+    let sums = strides.into_iter().flat_map(Value::users).filter(|it| it.is(Opcode::LLVMAdd));
+    let stores = sums.flat_map(Value::users).filter(|it| it.is(Opcode::LLVMStore));
+    stores.filter(|it| own.contains(&it.block())).collect()
 }
 
 /// The local in which the call says whether its caller runs the loop's last iteration.
@@ -42,11 +79,14 @@ pub fn epilogues(function: Value) -> Vec<Epilogue> {
     let flags: Set<Value> = instructions.iter().filter_map(|it| last_iteration_flag(*it)).collect();
     let mut tests = Vec::from_iter(flags.into_iter().flat_map(locals::loads_of));
     tests.extend(instructions.into_iter().filter(|it| it.calls(REDUCE_THREADS)));
-    let epilogue = |test: Value| {
+    tests.into_iter().filter_map(Epilogue::of).collect()
+}
+
+impl Epilogue {
+    pub fn of(test: Value) -> Option<Self> {
         let comparison = test.users().into_iter().find(|it| it.is(Opcode::LLVMICmp))?;
         let branch = comparison.users().into_iter().find(|it| it.condition().is_some())?;
         let [first, after] = branch.block().successors()[..] else { return None };
-        Some(Epilogue { test, blocks: first.reachable(Some(after)), after })
-    };
-    tests.into_iter().filter_map(epilogue).collect()
+        Some(Self { test, blocks: first.reachable(Some(after)), after })
+    }
 }

@@ -15,21 +15,25 @@ pub const ALLOCATE_FRAME: &str = "__ferry_alloc_frame";
 pub const FREE_FRAME: &str = "__ferry_free_frame";
 pub const START_TURN: &str = "__ferry_start_turn";
 pub const END_TURN: &str = "__ferry_end_turn";
+pub const SHARING_THREADS: &str = "__ferry_sharing_threads";
+pub const SPMD_BARRIER: &str = "__kmpc_barrier_simple_spmd";
+pub const TEAM_SIZE: &str = "__kmpc_get_hardware_num_threads_in_block";
+pub const THREAD_NUMBER: &str = "__kmpc_get_hardware_thread_id_in_block";
+
+/// On the body of a kernel's only region, if its threads meet at no barrier.
+pub const NEVER_MEETS: &str = "ferry-never-meets";
 
 /// Nobody defines it, so a link without the stage fails with this name.
 pub const NEEDS_THE_STAGE: &str = "__ferry_link_needs_the_flags_that_ferry_flags_prints";
 
 /// LLVM's passes and Ferry's add calls of these, after the compiler or the linker has taken from
 /// the runtime what the code seems to need.
-const CALLED_BY_PASSES: [&str; 21] = [
+const CALLED_BY_PASSES: [&str; 22] = [
     "__kmpc_alloc_shared",
     "__kmpc_barrier",
     "__kmpc_barrier_simple_generic",
-    "__kmpc_barrier_simple_spmd",
     "__kmpc_copyprivate",
     "__kmpc_free_shared",
-    "__kmpc_get_hardware_num_threads_in_block",
-    "__kmpc_get_hardware_thread_id_in_block",
     "__kmpc_get_shared_variables",
     "__kmpc_get_warp_size",
     "__kmpc_global_thread_num",
@@ -43,6 +47,10 @@ const CALLED_BY_PASSES: [&str; 21] = [
     NOTE_LAST_ITERATION,
     RAN_LAST_ITERATION,
     RUN_REGION,
+    SHARING_THREADS,
+    SPMD_BARRIER,
+    TEAM_SIZE,
+    THREAD_NUMBER,
 ];
 
 /// On each of the runtime's functions.
@@ -65,4 +73,10 @@ pub fn owns(function: Value) -> bool {
 /// Whether it is one of the runtime's team-shared variables.
 pub fn is_state(variable: Value) -> bool {
     variable.ty().address_space() == TEAM_SPACE && variable.name().starts_with("__ferry_")
+}
+
+/// Whether it is an array in which each thread writes only its own element.
+pub fn is_per_thread(variable: Value) -> bool {
+    let names = ["CONTROLS", "LEVEL", "PARTIAL_SIZE", "RAN_LAST"];
+    variable.name().strip_prefix("__ferry_").is_some_and(|it| names.contains(&it))
 }

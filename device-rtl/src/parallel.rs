@@ -52,6 +52,7 @@ unsafe extern "C" fn __ferry_run_region(
     body_for_workers: *const c_void,
     captures: *const *mut c_void,
     capture_count: usize,
+    may_meet: i32,
     body: extern "C" fn(thread: u32, captures: *const *mut c_void),
 ) {
     let captures = Captures { first: captures, count: capture_count };
@@ -74,16 +75,20 @@ unsafe extern "C" fn __ferry_run_region(
 
     // The body is called in one place, so that inlining it makes one copy.
     let is_together = outer_level == 0 && !is_generic;
-    if is_together {
+    if is_together && may_meet != 0 {
         enter_together(partial);
+    } else if is_together {
+        team::set_size(partial);
     }
     if !is_together || partial.is_none_or(|size| arch::thread() < size) {
         team::set_level(outer_level + 1);
         controls::scoped(Controls::inherited, || body(arch::thread(), captures.first));
         team::set_level(outer_level);
     }
-    if is_together {
+    if is_together && may_meet != 0 {
         leave_together(partial);
+    } else if is_together {
+        team::use_all_threads();
     }
 }
 

@@ -13,7 +13,7 @@ team_local! {
     /// How many parallel regions enclose the thread.
     static LEVEL: PerThread<u8>;
     /// The size of the region at level 1 if it leaves threads idle, else zero.
-    static PARTIAL_SIZE: u32;
+    static PARTIAL_SIZE: PerThread<u16>;
     /// How often the threads of that region have reached a barrier kept in software.
     static ARRIVALS: u32;
 }
@@ -43,18 +43,26 @@ pub fn capacity() -> u32 {
 }
 
 pub fn use_all_threads() {
-    PARTIAL_SIZE.set(0);
+    set_size(None);
+}
+
+pub fn set_size(partial: Option<u32>) {
+    check!(partial.is_none_or(|size| size > 0 && size < capacity()));
+    PARTIAL_SIZE.set_mine(partial.unwrap_or(0) as u16);
+}
+
+pub fn take_size_of(thread: u32) {
+    PARTIAL_SIZE.set_mine(PARTIAL_SIZE.of(thread));
 }
 
 /// Sets up a region on `partial` threads, or on all. A barrier must follow before it starts.
 pub fn prepare_region(partial: Option<u32>) {
-    check!(partial.is_none_or(|size| size > 0 && size < capacity()));
-    PARTIAL_SIZE.set(partial.unwrap_or(0));
+    set_size(partial);
     ARRIVALS.set(0);
 }
 
 pub fn partial_size() -> Option<u32> {
-    Some(PARTIAL_SIZE.get()).filter(|&size| size != 0)
+    Some(PARTIAL_SIZE.mine().into()).filter(|&size| size != 0)
 }
 
 /// The size of the region at level 1; outside it, the number of threads that could join it.

@@ -79,6 +79,7 @@ pub fn serve() {
 extern "C" fn __kmpc_kernel_parallel(body: &mut *const c_void) -> bool {
     *body = WORK.get();
     team::set_level(1);
+    team::take_size_of(main_thread());
     controls::set(controls::of(main_thread()).inherited());
     team::partial_size().is_none_or(|size| arch::thread() < size)
 }

@@ -47,4 +47,6 @@ pub struct Launch<'a> {
     pub grid: Grid,
     /// The program's. The stream puts the runtime's own before them.
     pub arguments: &'a [u64],
+    /// Nothing needs it to start before the stream's next wait or other command.
+    pub may_be_held: bool,
 }

@@ -14,6 +14,10 @@ use ferry_terms::error::{Context, Error, Result};
 const WITHOUT_LOOP: u8 = 4;
 
 const DEFAULT_THREADS: u32 = 256;
+const SMALL_TEAM_WARPS: u32 = 4;
+
+/// For each multiprocessor: small teams fill it twice over.
+const MANY_TEAMS_EACH: u64 = 32;
 
 /// How many times over a loop's teams may fill the device. More teams balance uneven iterations,
 /// and fewer cost less to start.
@@ -28,6 +32,8 @@ pub struct Kernel {
     pub configuration: KernelConfiguration,
     /// LLVM's device runtime takes turns on a fixed number of records. Ferry's has one a team.
     has_record_per_team: bool,
+    /// How many iterations a thread can run at once.
+    batch: u32,
     /// The last answer of the driver, beside the team size and shared memory that it was for.
     residency: AtomicU64,
 }
@@ -77,7 +83,11 @@ impl Kernel {
         has_record_per_team: bool,
     ) -> Self {
         let (name, residency) = (name.into(), AtomicU64::new(0));
-        Self { name, handle, configuration, has_record_per_team, residency }
+        Self { name, handle, configuration, has_record_per_team, batch: 1, residency }
+    }
+
+    pub fn with_batch(self, batch: u32) -> Self {
+        Self { batch: batch.max(1), ..self }
     }
 
     fn record_bytes(&self) -> Option<u32> {
@@ -135,6 +145,11 @@ impl Kernel {
 
     fn threads(&self, geometry: &Geometry, device: &Capabilities, limit: Option<u32>) -> u32 {
         let default = || {
+            // Many small teams even out their work, and waste less on a short inner loop.
+            let teams_each = geometry.trip_count / u64::from(device.multiprocessors);
+            if !self.spreads_over_threads() && teams_each >= MANY_TEAMS_EACH {
+                return DEFAULT_THREADS.min(SMALL_TEAM_WARPS * device.warp_size);
+            }
             // A short loop is better spread over all the multiprocessors.
             let is_league = geometry.teams[0] == 0 && self.spreads_over_threads();
             let share = geometry.trip_count.div_ceil(device.multiprocessors.into());
@@ -168,6 +183,8 @@ impl Kernel {
             return Ok(teams);
         }
         let full = u64::from(full()?);
+        let is_batched = self.spreads_over_threads() && needed > full;
+        let needed = if is_batched { needed.div_ceil(self.batch.into()) } else { needed };
         let most = match self.record_bytes() {
             // Each team ends with a reduction, and one team then reads every record.
             Some(bytes) => full.min(MOST_REDUCTION_BYTES / u64::from(bytes)),
@@ -241,13 +258,21 @@ mod tests {
     }
 
     #[test]
+    fn a_thread_gets_a_batch_once_the_device_is_full() {
+        let kernel = kernel(execution_mode::SPMD, 0).with_batch(4);
+        assert_eq!(choose(&kernel, of_loop(256 * 800)).0, 800);
+        assert_eq!(choose(&kernel, of_loop(256 * 8000)).0, 2000);
+    }
+
+    #[test]
     fn a_reduction_fills_the_device_once() {
         assert_eq!(choose(&kernel(execution_mode::SPMD, 8), of_loop(1 << 40)).0, FULL);
     }
 
     #[test]
     fn a_distribute_loop_gets_a_team_for_each_iteration() {
-        assert_eq!(choose(&kernel(execution_mode::GENERIC_SPMD, 0), of_loop(1000)).0, 1000);
+        assert_eq!(choose(&kernel(execution_mode::GENERIC_SPMD, 0), of_loop(1000)), (1000, 256));
+        assert_eq!(choose(&kernel(execution_mode::GENERIC_SPMD, 0), of_loop(9000)), (9000, 128));
     }
 
     #[test]

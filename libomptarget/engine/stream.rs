@@ -340,7 +340,7 @@ impl Stream {
     /// As for [`Stream::submit`].
     #[inline]
     unsafe fn launch(&mut self, launch: Launch<'_>) -> Result<()> {
-        let Launch { kernel, grid, arguments, .. } = launch;
+        let Launch { kernel, grid, arguments, may_be_held, .. } = launch;
         let environment = match kernel.reduction_bytes(grid.teams[0]) {
             0 => DeviceAddress(0),
             bytes => self.scratch.environment(bytes, &self.resources, &mut *self.queue)?,
@@ -357,6 +357,13 @@ impl Stream {
         };
         self.is_busy = true;
         // SAFETY: the caller's contract, and a grid is within the kernel's limits.
-        unsafe { self.queue.launch(&launch) }.context(|| "the kernel failed")
+        let queued = unsafe {
+            if may_be_held {
+                self.queue.launch_or_hold(&launch)
+            } else {
+                self.queue.launch(&launch)
+            }
+        };
+        queued.context(|| "the kernel failed")
     }
 }

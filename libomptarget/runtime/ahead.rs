@@ -82,7 +82,8 @@ impl Unfinished {
                     ready.line.get_or_init(|| clauses.construct.line());
                     ready.clone()
                 });
-                Command::Launch(Launch { kernel: &ready.kernel, geometry, grid, arguments })
+                let (kernel, may_be_held) = (&ready.kernel, passage == Passage::Plain);
+                Command::Launch(Launch { kernel, geometry, grid, arguments, may_be_held })
             });
             let access = match passage {
                 Passage::Plain => HostAccess::UntilWait,

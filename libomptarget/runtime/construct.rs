@@ -268,7 +268,8 @@ impl<'a> Construct<'a> {
         if let Some(fence) = arrival.take_if(|_| self.queueing.watch.is_some()) {
             self.device.table.settle_at(fence, plan);
         }
-        let launch = Command::Launch(Launch { kernel, geometry, grid, arguments });
+        let launch =
+            Command::Launch(Launch { kernel, geometry, grid, arguments, may_be_held: false });
         let prefetch =
             (!plan.downloads.is_empty()).then_some(Command::Prefetch(&mut plan.downloads));
         // SAFETY: as in `copy`.

@@ -19,7 +19,7 @@ define internal void @body(ptr %thread, ptr %bound, i64 %count) {
   ret void
 }
 
-define void @__ferry_run_region(i32, i32, i32, ptr, ptr %captures, i64, ptr %body) {
+define void @__ferry_run_region(i32, i32, i32, ptr, ptr %captures, i64, i32, ptr %body) {
   call void %body(i32 0, ptr %captures)
   ret void
 }

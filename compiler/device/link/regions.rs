@@ -12,7 +12,7 @@
 use crate::ir::{Builder, Module};
 use crate::openmp::region::{Argument, PARALLEL, Region};
 use crate::refusal::{Refusal, Result};
-use crate::runtime::RUN_REGION;
+use crate::runtime::{NEVER_MEETS, RUN_REGION};
 
 pub fn run(module: Module) -> Result {
     for call in module.calls_of(PARALLEL) {
@@ -39,7 +39,8 @@ pub fn run(module: Module) -> Result {
             Argument::Captures,
             Argument::CaptureCount,
         ];
-        let arguments = Vec::from_iter(passed.map(|it| region.get(it)).into_iter().chain([caller]));
+        let may_meet = module.i32(region.body.attribute(NEVER_MEETS).is_none().into());
+        let arguments = [&passed.map(|it| region.get(it))[..], &[may_meet, caller]].concat();
         let replacement = Builder::before(call).call(runtime, &arguments);
         call.erase();
         replacement.inline();

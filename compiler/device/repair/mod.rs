@@ -3,6 +3,7 @@
 pub mod fortran_assignment;
 pub mod fortran_lines;
 pub mod fortran_math;
+pub mod guarded_stores;
 pub mod indirect_calls;
 pub mod last_iteration;
 pub mod local_atomics;

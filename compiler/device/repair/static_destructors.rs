@@ -8,7 +8,7 @@
 //! image goes through the list from the latest.
 
 use crate::ir::relation::UNEQUAL;
-use crate::ir::{Builder, Linkage, Module, Value, Visibility};
+use crate::ir::{AtomicOperation, Builder, Linkage, Module, Value, Visibility};
 use crate::openmp::Gpu;
 
 const LATEST: &str = "__ferry_latest_static";
@@ -29,7 +29,7 @@ pub fn run(module: Module) {
         let (b, node) = (Builder::before(call), node.in_space(pointer));
         b.store(call.operand(0), b.offset(node, DESTRUCTOR_AT));
         b.store(call.operand(1), b.offset(node, OBJECT_AT));
-        b.store(b.exchange(latest, node), node);
+        b.store(b.update(AtomicOperation::LLVMAtomicRMWBinOpXchg, latest, node), node);
         call.replace_with(b.i32(0));
     }
     add_destructor(latest, model);

@@ -18,16 +18,7 @@ pub fn run(module: Module) {
         if limit <= 0 {
             continue;
         }
-        let block = (limit + warp_size(entry)).min(MOST_THREADS);
-        kernel.set(Setting::MaxThreads, block);
-        let bounds = [
-            ("omp_target_thread_limit", block.to_string()),
-            ("nvvm.maxntid", block.to_string()),
-            ("amdgpu-flat-work-group-size", format!("1,{block}")),
-        ];
-        for (name, value) in bounds.iter().filter(|it| entry.attribute(it.0).is_some()) {
-            entry.set_attribute(name, value);
-        }
+        kernel.set_most_threads((limit + warp_size(entry)).min(MOST_THREADS));
     }
 }
 

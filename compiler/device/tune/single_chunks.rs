@@ -17,24 +17,15 @@ use crate::ir::{Builder, Module, Opcode, Value};
 use crate::openmp::locals;
 use crate::openmp::loops::{self, Argument};
 
-/// Static and chunked, among threads and among teams.
-const SCHEDULES: [i64; 2] = [33, 91];
-const MODIFIERS: i64 = 3 << 29;
-
 pub fn run(module: Module) {
-    for start in loops::static_starts(module).into_iter().filter(|it| has_single_chunks(*it)) {
+    for start in loops::static_starts(module).into_iter().filter(|it| loops::has_single_chunks(*it))
+    {
         let [first, last] = [Argument::First, Argument::Last].map(|it| start.operand(it as usize));
         for load in locals::loads_of(first).into_iter().filter(|it| starts_chunk(*it, last)) {
             let body = load.block().successors()[0];
             Builder::before(body.first_after_phis()).store(load, last);
         }
     }
-}
-
-fn has_single_chunks(start: Value) -> bool {
-    let constant = |argument: Argument| start.operand(argument as usize).as_integer();
-    constant(Argument::Chunk) == Some(1)
-        && constant(Argument::Schedule).is_some_and(|it| SCHEDULES.contains(&(it & !MODIFIERS)))
 }
 
 /// Its block cuts `last` to the loop's end, and then enters the chunk if that has an iteration.

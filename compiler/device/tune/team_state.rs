@@ -10,21 +10,21 @@
 //! value in a kernel, unless the kernel uses a rare feature. A store that no load can see goes too.
 //! Each kernel is judged alone, so the time is linear, and one kernel's features cost no other.
 
-use petgraph::Direction::Incoming;
-use petgraph::graphmap::DiGraphMap;
-
-use crate::device::calls::{self, Node};
+use super::own_state;
+use crate::device::calls::{Root, Roots};
 use crate::ir::{Map, Module, Opcode, Passes, Set, Value};
+use crate::openmp::Gpu;
 use crate::runtime;
 
 const SIMPLIFY: &str =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),globaldce";
 
-/// A kernel. Or, for `None`, any code of other images that calls into this one.
-type Root = Option<Value>;
-
 pub fn run(module: Module, passes: Passes) {
     passes.run(module, "always-inline");
+    if Gpu::of(module) == Some(Gpu::Nvidia) {
+        // A bound on the team's size shows that `num_threads` leaves no thread idle.
+        passes.run(module, "function(nvvm-intr-range)");
+    }
     passes.run(module, SIMPLIFY);
     while fold_all(module) {
         passes.run(module, SIMPLIFY);
@@ -34,44 +34,15 @@ pub fn run(module: Module, passes: Passes) {
 /// For what LLVM's optimiser has since left unread.
 pub fn run_again(module: Module, passes: Passes) {
     if fold_all(module) {
-        passes.run(module, "function(dce),globaldce");
+        passes.run(module, SIMPLIFY);
     }
 }
 
 /// Says whether it changed anything.
 fn fold_all(module: Module) -> bool {
-    let graph = calls::graph(module);
-    let mut roots = Roots { graph: &graph, known: Map::default() };
+    let mut roots = Roots::new(module);
     let state = module.variables().into_iter().filter(|it| it.is_local() && runtime::is_state(*it));
     state.filter(|variable| fold(*variable, &mut roots)).count() > 0
-}
-
-struct Roots<'a> {
-    graph: &'a DiGraphMap<Node, ()>,
-    known: Map<Value, Vec<Root>>,
-}
-
-impl Roots<'_> {
-    /// Those from which the instruction can be reached.
-    fn of(&mut self, instruction: Value) -> &[Root] {
-        let function = instruction.function();
-        self.known.entry(function).or_insert_with(|| {
-            let (mut seen, mut pending) = (Set::default(), vec![Node::Function(function)]);
-            let mut roots = Vec::new();
-            while let Some(node) = pending.pop() {
-                if !seen.insert(node) {
-                    continue;
-                }
-                match node {
-                    Node::Function(it) if it.is_kernel() => roots.push(Some(it)),
-                    Node::Function(it) if !it.is_local() => roots.push(None),
-                    _ => {}
-                }
-                pending.extend(self.graph.neighbors_directed(node, Incoming));
-            }
-            roots
-        })
-    }
 }
 
 /// Nothing if the variable is used in any other way.
@@ -106,10 +77,13 @@ fn is_always(value: Value, constant: Value, loads: &Set<Value>, seen: &mut Set<V
 }
 
 /// Says whether it changed anything.
-fn fold(variable: Value, roots: &mut Roots<'_>) -> bool {
+fn fold(variable: Value, roots: &mut Roots) -> bool {
     let mut accesses = Vec::new();
     if loads_and_stores(variable, &mut accesses).is_none() {
         return false;
+    }
+    if own_state::move_to_stack(variable, &accesses, roots) {
+        return true;
     }
     let (loads, stores): (Vec<_>, Vec<_>) =
         accesses.into_iter().partition(|it| it.is(Opcode::LLVMLoad));

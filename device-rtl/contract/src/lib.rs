@@ -7,6 +7,7 @@
 #![no_std]
 
 pub mod ahead;
+pub mod batches;
 pub mod format;
 pub mod kernel_table;
 pub mod map_type;
@@ -26,6 +27,12 @@ pub const MARK_VERSION: u32 = 1;
 
 /// `ferry` sets this environment variable for flang, to CUDA's math library. The stage links it.
 pub const LIBDEVICE_VARIABLE: &str = "FERRY_INTERNAL_LIBDEVICE";
+
+/// The attribute of functions that the stage is not to tune.
+pub const UNTUNED: &str = "ferry-untuned";
+
+/// The stage sets this bit in a loop's schedule, so that the threads of all teams share the loop.
+pub const ACROSS_TEAMS: u32 = 1 << 16;
 
 /// LLVM's C library for GPUs talks to the host through this.
 pub const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";

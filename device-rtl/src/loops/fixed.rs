@@ -1,5 +1,7 @@
 //! Static schedules, where clang's code steps through the chunks by itself.
 
+use ferry_contract::ACROSS_TEAMS;
+
 use super::{Counter, Schedule, Span, doacross};
 use crate::Location;
 use crate::team::{self, Member};
@@ -30,15 +32,28 @@ fn share<T: Counter>(all: Span, member: Member, schedule: Schedule, chunk: u64) 
     Share { first, stride: members.saturating_mul(chunk).min(all.end() - first.first), runs_last }
 }
 
-fn share_of_thread<T: Counter>(all: Span, schedule: Schedule, chunk: u64) -> Share {
+/// One iteration at a time, among the threads of all teams. The teams have one size.
+fn share_in_league<T: Counter>(all: Span) -> Share {
+    let (team, thread) = (team::league_member(), team::member_at(1));
+    let index = u64::from(team.index) * u64::from(thread.count) + u64::from(thread.index);
+    let members = (u64::from(team.count) * u64::from(thread.count)).max(1);
+    let runs_last = all.count != 0 && (all.count - 1) % members == index;
+    let first = Span { first: (all.first + index).min(T::MOST), count: 1 };
+    Share { first, stride: members.min(T::MOST), runs_last }
+}
+
+fn share_of_thread<T: Counter>(all: Span, kind: u32, chunk: u64) -> Share {
+    if kind & ACROSS_TEAMS != 0 {
+        return share_in_league::<T>(all);
+    }
     match doacross::sharing(team::worksharing_member()) {
-        Some(member) => share::<T>(all, member, schedule, chunk),
+        Some(member) => share::<T>(all, member, Schedule::decode(kind), chunk),
         None => Share { first: all.part(all.count, 0), stride: 1, runs_last: false },
     }
 }
 
-fn share_of_team<T: Counter>(all: Span, schedule: Schedule, chunk: u64) -> Share {
-    share::<T>(all, team::league_member(), schedule, chunk)
+fn share_of_team<T: Counter>(all: Span, kind: u32, chunk: u64) -> Share {
+    share::<T>(all, team::league_member(), Schedule::decode(kind), chunk)
 }
 
 macro_rules! static_init {
@@ -56,7 +71,7 @@ macro_rules! static_init {
             chunk: $type,
         ) {
             let all = Span::inclusive(*first, *last);
-            let share = $share::<$type>(all, Schedule::decode(kind), chunk.widen());
+            let share = $share::<$type>(all, kind, chunk.widen());
             (*first, *last) = share.first.bounds();
             *stride = Counter::narrow(share.stride);
             *runs_last_iteration = share.runs_last.into();
@@ -73,6 +88,11 @@ static_init! {
     __kmpc_distribute_static_init_4u: u32, share_of_team;
     __kmpc_distribute_static_init_8: i64, share_of_team;
     __kmpc_distribute_static_init_8u: u64, share_of_team;
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __ferry_sharing_threads() -> u32 {
+    team::worksharing_member().count
 }
 
 #[unsafe(no_mangle)]

@@ -13,6 +13,8 @@ use crate::team::Member;
 
 /// One of the four types in which the compilers count iterations.
 trait Counter: Copy + Ord {
+    /// It is past every loop's end.
+    const MOST: u64;
     fn widen(self) -> u64;
     fn narrow(wide: u64) -> Self;
     /// `count` further on, or the greatest value, which is past every loop's end.
@@ -22,6 +24,8 @@ trait Counter: Copy + Ord {
 macro_rules! counter {
     ($($type:ty as $unsigned:ty),*) => {$(
         impl Counter for $type {
+            const MOST: u64 = Self::MAX as u64;
+
             fn widen(self) -> u64 {
                 self as $unsigned as u64
             }

@@ -165,6 +165,7 @@ impl Queue for Failing<Box<dyn Queue>> {
         Driver: fn gather(pieces: &[Piece]);
         Driver: fn fill(start: DeviceAddress, value: u8, bytes: usize);
         Driver: fn launch(launch: &Launch<'_>);
+        Driver: fn launch_or_hold(launch: &Launch<'_>);
     }
 
     /// As with a driver, the work has ended by the time that its failure is known.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use ferry_contract::{
     DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
     HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
-    LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, kernel_table,
+    LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, batches, kernel_table,
 };
 use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module};
 
@@ -29,6 +29,7 @@ pub struct Loaded {
     module: Box<dyn Module>,
     kernel_table: Vec<u8>,
     reach_table: Vec<u8>,
+    batch_table: Vec<u8>,
     /// Until the listeners have been told, with the time when loading it began.
     image: Mutex<Option<(Vec<u8>, Instant)>>,
     constructed: OnceLock<ferry_plugin_api::Result<()>>,
@@ -65,6 +66,7 @@ impl Loaded {
             module,
             kernel_table: Vec::new(),
             reach_table: Vec::new(),
+            batch_table: Vec::new(),
             image: Mutex::default(),
             constructed: OnceLock::new(),
             has_every_kernel: AtomicBool::new(false),
@@ -151,6 +153,7 @@ impl Loaded {
             return Err(Error::new("the program was built by a later Ferry than this library's"));
         }
         self.reach_table = self.bytes_of(device, ahead::SYMBOL)?;
+        self.batch_table = self.bytes_of(device, batches::SYMBOL)?;
         Ok(())
     }
 
@@ -218,7 +221,9 @@ impl Loaded {
         };
         let configuration = configuration.or_else(|| kernel_table::find(&self.kernel_table, &name));
         let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
-        Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime))
+        let batch = batches::find(&self.batch_table, &name).unwrap_or(1);
+        Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime)
+            .with_batch(batch))
     }
 
     /// A driver may load a kernel only when it is asked for, and wait for the running ones to do so.

@@ -60,6 +60,16 @@ pub trait Queue: Send {
     /// within its limits.
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()>;
 
+    /// The same, but the kernel need not start before the queue's next call of another method. So a
+    /// plugin can start several together.
+    ///
+    /// # Safety
+    /// As for [`Queue::launch`].
+    unsafe fn launch_or_hold(&mut self, launch: &Launch<'_>) -> Result<()> {
+        // SAFETY: the same contract.
+        unsafe { self.launch(launch) }
+    }
+
     /// Returns when all that was queued has finished, also by others through
     /// [`Queue::native_handle`].
     fn wait(&mut self) -> Result<()>;

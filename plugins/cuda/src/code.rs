@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::{CStr, CString, c_void};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Release;
 
 use cudarc::driver::sys::{CUfunction_attribute, CUjit_option, CUmodule};
 use ferry_plugin_api::{DeviceAddress, Error, ErrorKind, Global, Kernel, Module, Result};
@@ -99,6 +100,7 @@ impl Module for Code {
 
 impl Drop for Code {
     fn drop(&mut self) {
+        self.context.unloaded_modules.fetch_add(1, Release);
         // SAFETY: no queued work uses the module. If the driver has shut down, it is gone already.
         let _ = self.context.with(|driver| unsafe { call!(driver, cuModuleUnload(self.handle)) });
     }

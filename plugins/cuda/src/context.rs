@@ -1,6 +1,7 @@
 //! A GPU's primary context, made current only for as long as a call needs it.
 
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use cudarc::driver::sys::{CUcontext, CUdevice, CUfunction, CUfunction_attribute, CUresult};
@@ -9,13 +10,14 @@ use ferry_plugin_api::{Error, ErrorKind, Result};
 use crate::driver::{Driver, Status, call, query};
 
 pub struct Context {
-    driver: Arc<Driver>,
+    pub driver: Arc<Driver>,
     pub device: CUdevice,
     pub handle: CUcontext,
     /// After a reset the handle is the same and this is not.
     id: u64,
     /// Held from reading a limit to raising it, so that no thread lowers another's.
     pub limits: Mutex<()>,
+    pub unloaded_modules: AtomicU64,
 }
 
 // SAFETY: a context may be current on any number of threads.
@@ -29,7 +31,8 @@ impl Context {
         unsafe {
             let device = query!(driver, cuDeviceGet(ordinal))?;
             let handle = query!(driver, cuDevicePrimaryCtxRetain(device))?;
-            let mut context = Self { driver, device, handle, id: 0, limits: Mutex::new(()) };
+            let (limits, unloaded_modules) = Default::default();
+            let mut context = Self { driver, device, handle, id: 0, limits, unloaded_modules };
             call!(context.driver, cuCtxGetId(handle, &mut context.id))?;
             Ok(context)
         }

@@ -12,11 +12,14 @@ mod describe;
 mod device;
 mod driver;
 mod fence;
+mod graph;
+mod launch;
 mod lifetime_kernels;
 mod limits;
 mod marks;
 mod module;
 mod queue;
+mod replay;
 mod shutdown;
 
 use std::sync::Arc;

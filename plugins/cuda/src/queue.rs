@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{
-    CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT,
-    CU_LAUNCH_PARAM_END_AS_INT, CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction,
-    CUmemorytype, CUstream, CUstream_flags,
+    CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmemorytype, CUstream,
+    CUstream_flags,
 };
 use ferry_plugin_api::{DeviceAddress, Fence, Launch, Piece, Place, Queue, Rect, RectSide, Result};
 
@@ -16,7 +15,9 @@ use crate::context::Context;
 use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::fence::{Event, Fences};
+use crate::launch::Shape;
 use crate::marks::Marks;
+use crate::replay::Replay;
 
 /// Waking from the driver's sleep takes tens of microseconds. After spinning this long, that is
 /// about a hundredth of the wait.
@@ -40,6 +41,7 @@ pub struct CudaQueue {
     /// Whether a kernel of several teams was. One of a single team may be over before a copy waits.
     runs_league: bool,
     marks: Marks,
+    replay: Replay,
 }
 
 // SAFETY: the driver lets any thread use a stream or an event.
@@ -64,6 +66,7 @@ impl CudaQueue {
         })?;
         let marks = Marks::new(context.clone());
         Ok(Self {
+            replay: Replay::new(context.clone()),
             context,
             fences,
             stream,
@@ -73,6 +76,18 @@ impl CudaQueue {
             runs_league: false,
             marks,
         })
+    }
+
+    /// The stream, with all that was queued in it.
+    #[inline]
+    fn stream(&mut self) -> Result<CUstream> {
+        // SAFETY: it is this queue's.
+        unsafe { self.replay.release(self.stream) }.map(|()| self.stream)
+    }
+
+    fn note(&mut self, launch: &Launch<'_>) {
+        self.has_output |= launch.kernel.buffers_output;
+        self.runs_league |= launch.teams != [1; 3];
     }
 
     fn query(&self, driver: &Driver) -> Result<bool> {
@@ -141,7 +156,7 @@ fn describe_rect(to: RectSide, from: RectSide, rect: Rect) -> CUDA_MEMCPY3D {
 
 impl Queue for CudaQueue {
     unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
-        let stream = self.stream;
+        let stream = self.stream()?;
         // SAFETY: the caller vouches for both ranges.
         self.context.with(|driver| unsafe {
             match (to, from) {
@@ -161,17 +176,18 @@ impl Queue for CudaQueue {
             // SAFETY: the caller vouches for each row.
             return unsafe { ferry_plugin_api::copy_rows(self, to, from, rect) };
         }
-        let copy = describe_rect(to, from, rect);
+        let (copy, stream) = (describe_rect(to, from, rect), self.stream()?);
         // SAFETY: the caller vouches for each row.
-        self.context.with(|driver| unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, self.stream)) })
+        self.context.with(|driver| unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, stream)) })
     }
 
     unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
+        let stream = self.stream()?;
         // SAFETY: the caller vouches for each piece.
         unsafe {
             match (pieces, &self.courier) {
                 ([piece], Some(courier)) if self.runs_league && Courier::can_carry(piece) => {
-                    courier.carry(piece, self.stream)
+                    courier.carry(piece, stream)
                 }
                 _ => ferry_plugin_api::gather_by_copies(self, pieces),
             }
@@ -179,42 +195,41 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn fill(&mut self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()> {
+        let stream = self.stream()?;
         // SAFETY: the caller vouches for the range.
-        self.context.with(|driver| unsafe {
-            call!(driver, cuMemsetD8Async(start.0, value, bytes, self.stream))
-        })
+        self.context
+            .with(|driver| unsafe { call!(driver, cuMemsetD8Async(start.0, value, bytes, stream)) })
     }
 
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
-        let Launch { teams: [x, y, z], threads: [tx, ty, tz], shared_bytes, .. } = *launch;
-        self.has_output |= launch.kernel.buffers_output;
-        self.runs_league |= launch.teams != [1; 3];
-        let function = launch.kernel.handle as CUfunction;
-        let mut size = size_of_val(launch.arguments);
-        let mut packed = [
-            CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT as *mut c_void,
-            launch.arguments.as_ptr() as *mut c_void,
-            CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT as *mut c_void,
-            (&raw mut size).cast(),
-            CU_LAUNCH_PARAM_END_AS_INT as *mut c_void,
-        ];
-        let packed = if launch.arguments.is_empty() { null_mut() } else { packed.as_mut_ptr() };
-        let (stream, listed) = (self.stream, null_mut());
-        // SAFETY: the caller vouches for the launch. The driver copies the arguments at once.
+        let stream = self.stream()?;
+        self.note(launch);
+        // SAFETY: the caller vouches for the launch.
         self.context.with(|driver| unsafe {
-            self.context.allow_shared_memory(function, shared_bytes)?;
-            call!(
-                driver,
-                cuLaunchKernel(function, x, y, z, tx, ty, tz, shared_bytes, stream, listed, packed)
-            )
+            let function = launch.kernel.handle as CUfunction;
+            self.context.allow_shared_memory(function, launch.shared_bytes)?;
+            Shape::of(launch).launch(driver, stream, launch.arguments)
         })
     }
 
+    unsafe fn launch_or_hold(&mut self, launch: &Launch<'_>) -> Result<()> {
+        self.note(launch);
+        // SAFETY: the caller vouches for the launch.
+        unsafe {
+            if !self.replay.hold(launch, self.stream)? {
+                self.launch(launch)?;
+            }
+        }
+        self.replay.note_launch();
+        Ok(())
+    }
+
     fn wait(&mut self) -> Result<()> {
+        let released = self.stream().map(drop);
         self.runs_league = false;
         let has_output = std::mem::take(&mut self.has_output);
         // SAFETY: the stream and the event live as long as `self`.
-        self.context.with(|driver| unsafe {
+        let waited = self.context.with(|driver| unsafe {
             let waited = match self.spin(driver) {
                 Ok(false) => call!(driver, cuEventRecord(self.alarm, self.stream))
                     .and_then(|()| call!(driver, cuEventSynchronize(self.alarm))),
@@ -225,29 +240,33 @@ impl Queue for CudaQueue {
                 return waited.and(call!(driver, cuStreamSynchronize(self.stream)));
             }
             waited
-        })
+        });
+        waited.and(released)
     }
 
     fn is_idle(&mut self) -> Result<bool> {
+        self.stream()?;
         self.context.with(|driver| self.query(driver))
     }
 
     fn signal(&mut self) -> Result<Fence> {
+        let stream = self.stream()?;
         // SAFETY: the stream lives as long as `self`, and the event is of its context.
-        self.fences.signal(|driver, it| unsafe { call!(driver, cuEventRecord(it, self.stream)) })
+        self.fences.signal(|driver, it| unsafe { call!(driver, cuEventRecord(it, stream)) })
     }
 
     fn wait_for(&mut self, fence: &Fence) -> Result<()> {
+        let stream = self.stream()?;
         let Some(event) = fence.downcast::<Event>() else { return fence.wait() };
         // SAFETY: both are alive, and the event may be of any context.
-        self.context.with(|driver| unsafe {
-            call!(driver, cuStreamWaitEvent(self.stream, event.handle(), 0))
-        })
+        self.context
+            .with(|driver| unsafe { call!(driver, cuStreamWaitEvent(stream, event.handle(), 0)) })
     }
 
     fn mark(&mut self) -> Result<()> {
+        let stream = self.stream()?;
         // SAFETY: the stream lives as long as `self`.
-        unsafe { self.marks.record(self.stream) }
+        unsafe { self.marks.record(stream) }
     }
 
     fn take_marks(&mut self) -> Result<Vec<Duration>> {
@@ -261,6 +280,7 @@ impl Queue for CudaQueue {
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
+        let _ = self.stream();
         // SAFETY: both are ours, and the driver lets queued work finish. If it has shut down, they
         // are gone already.
         let _ = self.context.with(|driver| unsafe {

@@ -11,7 +11,7 @@ use ferry_plugin_api::{Processor, TargetId};
 use crate::installation::{Installation, flag, prepend, setting};
 use crate::stand_ins::{self, PTX_FEATURE};
 use crate::targets::{self, BuildTarget, Targets};
-use crate::{compiler_stage, cuda_toolkit, rocm};
+use crate::{compiler_stage, cuda_toolkit, rocm, whole_program};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
@@ -32,6 +32,9 @@ pub enum Language {
 pub struct Arguments {
     #[command(flatten)]
     targets: Targets,
+    /// Leaves a GPU's loops, reductions and assembly as the compiler has them
+    #[arg(long)]
+    no_tuning: bool,
     /// Passed to the compiler, after Ferry's own
     #[arg(trailing_var_arg = true, allow_hyphen_values = true, value_name = "ARGS")]
     rest: Vec<OsString>,
@@ -41,6 +44,9 @@ pub struct Arguments {
 pub struct FlagsArguments {
     #[command(flatten)]
     targets: Targets,
+    /// Leaves a GPU's loops, reductions and assembly as the compiler has them
+    #[arg(long)]
+    no_tuning: bool,
     #[arg(long, value_enum, ignore_case = true, default_value = "c")]
     language: Language,
     /// Only the flags for compiling with -c
@@ -114,6 +120,21 @@ impl Flags {
             flags.add(["-gline-tables-only"]);
         }
         Ok(flags)
+    }
+
+    fn add_tuning(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        tunes: bool,
+    ) -> Result<()> {
+        if tunes && targets.iter().any(|it| matches!(it, BuildTarget::Nvidia(_))) {
+            let folder = Installation::find()?.lib().join(whole_program::FOLDER);
+            self.tell_linker(NVPTX, flag("--cuda-path=", &folder));
+        } else if !tunes && language != Language::Fortran {
+            self.add(["-Xclang", "-default-function-attr", "-Xclang", ferry_contract::UNTUNED]);
+        }
+        Ok(())
     }
 
     fn add(&mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) {
@@ -261,7 +282,7 @@ fn asks_for_assertions(options: &[OsString]) -> bool {
 
 pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
-    let Arguments { targets, rest } = arguments;
+    let Arguments { targets, no_tuning, rest } = arguments;
     let targets = targets.resolve()?;
     if targets.contains(&BuildTarget::Sim) && rest.iter().any(|it| it == "-fno-offload-lto") {
         bail!("the simulator runs bitcode, and -fno-offload-lto would leave none");
@@ -276,6 +297,7 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
         }
     }
     let mut flags = Flags::new(language, &targets)?;
+    flags.add_tuning(language, &targets, !no_tuning)?;
     // Without AMD's libraries, the compilers leave no trace of this option in the code.
     if asks_for_assertions(&rest) && !targets::amd_architectures(&targets)?.is_empty() {
         flags.tell_linker(AMDGCN, Installation::find()?.lib().join(AMDGCN).join("assertions.bc"));
@@ -308,7 +330,9 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
 }
 
 pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
-    let flags = Flags::new(arguments.language, &arguments.targets.resolve()?)?;
+    let targets = arguments.targets.resolve()?;
+    let mut flags = Flags::new(arguments.language, &targets)?;
+    flags.add_tuning(arguments.language, &targets, !arguments.no_tuning)?;
     // The flags may be for a compiler that is not on PATH.
     if let Ok(compiler) = compiler(arguments.language) {
         check_stage(arguments.language, &compiler)?;

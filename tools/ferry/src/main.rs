@@ -14,6 +14,7 @@ mod rocm;
 mod run;
 mod stand_ins;
 mod targets;
+mod whole_program;
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;

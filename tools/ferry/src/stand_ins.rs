@@ -17,6 +17,7 @@ use ferry_contract::LIBDEVICE_VARIABLE;
 
 use crate::cuda_toolkit::{self, Toolkit};
 use crate::installation::Installation;
+use crate::whole_program;
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/stand-ins";
@@ -24,12 +25,16 @@ pub const FOLDER: &str = "ferry/stand-ins";
 /// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
 pub const PTX_FEATURE: &str = "+ptx80";
 
-/// Does the work of the program called `name`, if it is one of the two.
+/// Does the work of the program called `name`, if it is one of these or of [`whole_program`]'s.
 pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match name.to_str()? {
         "flang" => Some(front_end(arguments).and_then(fail_on_errors)),
+        "ptxas" if arguments.iter().any(|it| it == "-o") => {
+            Some(whole_program::postpone(&arguments))
+        }
         "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
+        "nvlink" => Some(whole_program::link(&arguments)),
         _ => None,
     }
 }

@@ -53,6 +53,10 @@ pub fn build(shell: &Shell) -> Result<()> {
     for name in ["flang", "ptxas"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
     }
+    let toolkit = shell.create_dir(lib.join("ferry/whole-program/bin"))?;
+    for name in ["nvlink", "ptxas"] {
+        symlink(Path::new("../../../../bin/ferry"), &toolkit.join(name))?;
+    }
 
     let cuda = layout::downloads().join("cuda");
     if cuda.exists() {

@@ -1,0 +1,28 @@
+//! Keeps thread 0 from overwriting what the others have yet to read, in a sequential part that all run.
+//!
+//! ```text
+//! old = a[row];                          old = a[row];
+//!                                 ->     barrier;
+//! if (thread == 0) a[row] = 0;           if (thread == 0) a[row] = 0;
+//! barrier;                               barrier;
+//! ```
+//!
+//! LLVM writes the left when it makes a Generic kernel SPMD. It later removes a barrier that orders nothing.
+
+use crate::ir::{Block, Builder, Module};
+use crate::runtime::{SPMD_BARRIER, THREAD_NUMBER};
+
+pub fn run(module: Module) {
+    for barrier in module.calls_of(SPMD_BARRIER) {
+        let question = |from: Block| {
+            let test = from.terminator().condition().filter(|it| it.is_instruction())?;
+            test.operands().into_iter().find(|it| it.calls(THREAD_NUMBER) && it.block() == from)
+        };
+        let is_first = barrier.block().first() == barrier;
+        let guards = barrier.block().predecessors().into_iter().filter(|_| is_first);
+        for question in guards.filter_map(question) {
+            Builder::before(question)
+                .copy_of(barrier, |it| if it.is_instruction() { it.ty().zero() } else { it });
+        }
+    }
+}
