@@ -9,9 +9,8 @@ static int *all_keys, all_bins[BINS];
 static void finish(void) {}
 
 static const float *fetch(void) {
-  float *out = output;
-#pragma omp target update from(out[0 : cells])
-  return out;
+#pragma omp target update from(output[0 : cells])
+  return output;
 }
 
 static void scale(void) {
@@ -116,9 +115,9 @@ static void count_keys(void) {
 int main(void) {
   void (*const shapes[])(void) = {scale,    add_plane, apply_stencil, centre,
                                   multiply, nest,      mirror,        count_keys};
-  float *in = input = new_input(), *out = output = new_input();
-  int *keys = all_keys = new_keys(), n = cells;
-#pragma omp target data map(to : in[0 : n], keys[0 : n]) map(alloc : out[0 : n]) map(all_bins)
+  input = new_input(), output = new_input(), all_keys = new_keys();
+#pragma omp target data map(to : input[0 : cells], all_keys[0 : cells]) map(all_bins)              \
+    map(alloc : output[0 : cells])
   run_all(shapes);
   check_bins(all_bins);
   return EXIT_SUCCESS;

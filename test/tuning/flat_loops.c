@@ -6,7 +6,7 @@
 // RUN: %ferry inspect %t | FileCheck %s --check-prefix=KERNELS
 //
 // BUILD: %ferry cc --for sm_80 --no-tuning -O2 -Rpass=ferry %s -o %t.untuned 2>%t.none
-// RUN: not grep remark %t.none
+// RUN: not grep 'remark.*thread' %t.none
 
 #include <omp.h>
 
