@@ -61,6 +61,7 @@ impl Stage {
             "check-marks" => link::marks::check(module)?,
             "regions" => link::regions::run(module)?,
             "kernel-table" => link::kernel_table::run(module),
+            "open-stacks" => link::open_stacks::run(module),
             "reach" => link::reach::run(module),
             "amd-image" => link::amd_image::run(module, passes)?,
 
@@ -209,6 +210,7 @@ impl Stage {
             "remove-notes",
             "local-atomics",
             "narrow-stores",
+            "open-stacks",
             "kernel-table",
             "amd-image",
         ])

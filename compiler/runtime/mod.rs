@@ -18,6 +18,8 @@ pub const END_TURN: &str = "__ferry_end_turn";
 pub const SHARING_THREADS: &str = "__ferry_sharing_threads";
 pub const SPMD_BARRIER: &str = "__kmpc_barrier_simple_spmd";
 pub const TEAM_SIZE: &str = "__kmpc_get_hardware_num_threads_in_block";
+/// LLVM takes the above for the kernel's bound, which a launch may stay under.
+pub const TRUE_TEAM_SIZE: &str = "__ferry_team_size";
 pub const THREAD_NUMBER: &str = "__kmpc_get_hardware_thread_id_in_block";
 
 /// On the body of a kernel's only region, if its threads meet at no barrier.
@@ -28,7 +30,7 @@ pub const NEEDS_THE_STAGE: &str = "__ferry_link_needs_the_flags_that_ferry_flags
 
 /// LLVM's passes and Ferry's add calls of these, after the compiler or the linker has taken from
 /// the runtime what the code seems to need.
-const CALLED_BY_PASSES: [&str; 22] = [
+const CALLED_BY_PASSES: [&str; 23] = [
     "__kmpc_alloc_shared",
     "__kmpc_barrier",
     "__kmpc_barrier_simple_generic",
@@ -51,6 +53,7 @@ const CALLED_BY_PASSES: [&str; 22] = [
     SPMD_BARRIER,
     TEAM_SIZE,
     THREAD_NUMBER,
+    TRUE_TEAM_SIZE,
 ];
 
 /// On each of the runtime's functions.

@@ -4,6 +4,7 @@
 // BUILD: %cc -O2 -g -Rpass=ferry -Rpass-missed=ferry -c %s -o %t.o 2>&1 | grep array | FileCheck %s
 // BUILD: %cc -O2 %t.o -o %t
 // RUN: %t
+// RUN: OMP_TEAMS_THREAD_LIMIT=32 %t
 
 #include "../Inputs/expect.h"
 

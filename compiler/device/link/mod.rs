@@ -4,5 +4,6 @@ pub mod amd_image;
 pub mod kernel_table;
 pub mod llvm_openmp;
 pub mod marks;
+pub mod open_stacks;
 pub mod reach;
 pub mod regions;

@@ -16,8 +16,8 @@ use crate::ir::{AtomicOperation, Builder, Module, Opcode, Type, Value};
 use crate::openmp::flow::{self, Effect};
 use crate::openmp::kernel::Setting;
 use crate::openmp::loops::Epilogue;
-use crate::openmp::{TEAM_SPACE, locals};
-use crate::runtime::{SPMD_BARRIER, TEAM_SIZE, THREAD_NUMBER};
+use crate::openmp::{self, TEAM_SPACE, locals};
+use crate::runtime::{SPMD_BARRIER, THREAD_NUMBER, TRUE_TEAM_SIZE};
 
 /// A thread's own copy of less is as fast, and has no other thread in its way.
 const LEAST_BYTES: u64 = 128;
@@ -196,7 +196,8 @@ fn barrier(at: Value) {
 /// Has the team's threads share a loop before `at`. `body` gets each element's offset.
 fn for_each_element(at: Value, array: &Array, body: impl Fn(&Builder, Value)) {
     let (b, before) = (Builder::before(at), at.block());
-    let [first, stride] = [THREAD_NUMBER, TEAM_SIZE].map(|it| b.call_named(it, b.int(32), &[]));
+    let [first, stride] =
+        [THREAD_NUMBER, TRUE_TEAM_SIZE].map(|it| openmp::call_runtime(&b, it, b.int(32), &[]));
     let (after, test) = (at.split_before(), at.function().add_block());
     before.set_successor(0, test);
     b.go_to(test);

@@ -28,6 +28,9 @@ pub const MARK_VERSION: u32 = 1;
 /// `ferry` sets this environment variable for flang, to CUDA's math library. The stage links it.
 pub const LIBDEVICE_VARIABLE: &str = "FERRY_INTERNAL_LIBDEVICE";
 
+/// PTX that has this variable must go through `nvlink`, which marks its stacks as unmeasured.
+pub const OPEN_STACK_SYMBOL: &str = "__ferry_has_open_stack";
+
 /// The attribute of functions that the stage is not to tune.
 pub const UNTUNED: &str = "ferry-untuned";
 

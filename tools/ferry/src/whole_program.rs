@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
 
 use anyhow::{Context, Result};
+use ferry_contract::OPEN_STACK_SYMBOL;
 
 /// Under the installation's `lib`. The link takes it for a CUDA toolkit.
 pub const FOLDER: &str = "ferry/whole-program";
@@ -54,6 +55,12 @@ fn show(output: Output) -> Result<ExitCode> {
     Ok(if output.status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
+fn has_open_stack(asked: &[u8]) -> Result<bool> {
+    let source = words(asked).find(|it| Path::new(it).extension().is_some_and(|it| it == "s"));
+    let code = std::fs::read(source.context("no PTX was named")?)?;
+    Ok(String::from_utf8_lossy(&code).contains(OPEN_STACK_SYMBOL))
+}
+
 pub fn link(arguments: &[OsString]) -> Result<ExitCode> {
     let image = output_of(arguments)?;
     let is_object = |it: &&OsString| *it != image && Path::new(it).is_file();
@@ -62,7 +69,7 @@ pub fn link(arguments: &[OsString]) -> Result<ExitCode> {
     let is_alone =
         objects.len() == 1 && !arguments.iter().any(|it| it == "-r" || it == "--relocatable-link");
     for asked in objects.iter().filter_map(|it| it.strip_prefix(POSTPONED)) {
-        if is_alone {
+        if is_alone && !has_open_stack(asked)? {
             let mut whole = Vec::from_iter(words(asked).filter(|it| *it != "-c"));
             let place = whole.iter().position(|it| *it == "-o").context("no output was named")?;
             whole[place + 1] = image;
