@@ -14,6 +14,7 @@ mod driver;
 mod fence;
 mod graph;
 mod launch;
+mod lead;
 mod lifetime_kernels;
 mod limits;
 mod marks;

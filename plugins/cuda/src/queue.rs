@@ -16,6 +16,7 @@ use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::fence::{Event, Fences};
 use crate::launch::Shape;
+use crate::lead::Lead;
 use crate::marks::Marks;
 use crate::replay::Replay;
 
@@ -66,7 +67,7 @@ impl CudaQueue {
         })?;
         let marks = Marks::new(context.clone());
         Ok(Self {
-            replay: Replay::new(context.clone()),
+            replay: Replay::new(context.clone(), Lead::new(fences.clone())),
             context,
             fences,
             stream,
@@ -218,6 +219,7 @@ impl Queue for CudaQueue {
         unsafe {
             if !self.replay.hold(launch, self.stream)? {
                 self.launch(launch)?;
+                self.replay.lead.add(1);
             }
         }
         self.replay.note_launch();
@@ -241,6 +243,7 @@ impl Queue for CudaQueue {
             }
             waited
         });
+        self.replay.lead.clear();
         waited.and(released)
     }
 

@@ -13,6 +13,7 @@ use ferry_plugin_api::{Launch, Result};
 use crate::context::Context;
 use crate::graph::Graph;
 use crate::launch::Run;
+use crate::lead::Lead;
 
 /// The GPU may be idle while a run is gathered.
 const LONGEST_RUN: usize = 20;
@@ -27,6 +28,7 @@ const MOST_RUNS: usize = 256;
 
 pub struct Replay {
     context: Arc<Context>,
+    pub lead: Lead,
     held: Run,
     /// When the last launch returned, unless the queue has had other work since.
     last_launch: Option<Instant>,
@@ -45,9 +47,9 @@ struct Known {
 }
 
 impl Replay {
-    pub fn new(context: Arc<Context>) -> Self {
+    pub fn new(context: Arc<Context>, lead: Lead) -> Self {
         let (held, known) = Default::default();
-        Self { context, held, last_launch: None, known, unloaded_modules: 0 }
+        Self { context, lead, held, last_launch: None, known, unloaded_modules: 0 }
     }
 
     /// Says whether it has taken the launch. The first of a run is never taken, so that the GPU starts.
@@ -88,6 +90,8 @@ impl Replay {
         }
         // SAFETY: the contract of `hold`.
         let outcome = self.context.clone().with(|driver| unsafe {
+            self.lead.shorten(stream)?;
+            self.lead.add(self.held.functions.len());
             match self.graph() {
                 Some(graph) => graph.launch(stream),
                 None => self
