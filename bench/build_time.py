@@ -9,16 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parent.parent / "build"
+sys.dont_write_bytecode = True
+import gpu_peer  # noqa: E402
+
 ARCHITECTURE = "sm_90"
-COMPILERS = {
-    "Ferry": [str(BUILD / "stage/bin/ferry"), "cc", "--for", ARCHITECTURE],
-    "LLVM 19": [
-        str(BUILD / "downloads/llvm-19/clang"),
-        *("-fopenmp", "-foffload-lto", f"--offload-arch={ARCHITECTURE}"),
-        f"--cuda-path={BUILD / 'downloads/cuda'}",
-    ],
-}
+STAGE = Path(__file__).resolve().parent.parent / "build/stage"
+FERRY = [str(STAGE / "bin/ferry"), "cc", "--for", ARCHITECTURE]
 KERNEL = """
 void kernel_{0}(int n, double *a, const double *b) {{
 #pragma omp target teams distribute parallel for
@@ -46,9 +42,14 @@ def main() -> None:
     parser.add_argument("counts", nargs="*", type=int, default=[64, 256, 1024])
     parser.add_argument("--peer-up-to", type=int, default=256, help="LLVM's time grows fast")
     options = parser.parse_args()
+    compilers = {
+        "Ferry": FERRY,
+        "untuned": [*FERRY, "--no-tuning"],
+        "LLVM 22": gpu_peer.compiler(ARCHITECTURE),
+    }
     for count in options.counts:
-        for name, command in COMPILERS.items():
-            if name == "Ferry" or count <= options.peer_up_to:
+        for name, command in compilers.items():
+            if name != "LLVM 22" or count <= options.peer_up_to:
                 seconds, peak = build(command, count)
                 print(f"{count:>5} kernels  {name:<8}{seconds:>7.1f} s{peak / 1e6:>7.0f} MB")
 

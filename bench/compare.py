@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Callable
 
 sys.dont_write_bytecode = True
+import gpu_peer  # noqa: E402
 import report  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
@@ -41,21 +42,18 @@ def build(architecture: str | None) -> None:
     shutil.rmtree(OUT / "ferry", ignore_errors=True)
     shutil.copytree(BUILD / "stage/lib", OUT / "ferry", symlinks=True)
     shutil.copy(FERRY, OUT / "ferry-command")
-    # The same libomp serves every runtime.
-    shutil.copy(BUILD / "downloads/llvm-19/runtime/libomp.so.5", OUT / "ferry")
-    shutil.copy(BUILD / "downloads/llvm-19/runtime.tar.xz", OUT / "llvm-19.tar.xz")
+    shutil.copy(gpu_peer.LLVM_BIN.parent / "lib/libomp.so.5", OUT / "ferry")
     call(FERRY, "cc", "--for", "host", "-O3", HERE / "cases.c", "-o", "cases-host")
 
     here = gpu()
     architecture = architecture or (here["target"] if here else None)
     if architecture:
-        call(FERRY, "cc", "--for", architecture, "-O3", HERE / "cases.c", "-o", "cases")
-        call(FERRY, "cc", "--for", architecture, "-O3", HERE / "shapes.c", "-o", "shapes")
+        peer = [*gpu_peer.compiler(architecture), f"-I{HERE.parent / 'include'}"]
+        for name in ("cases", "shapes"):
+            call(FERRY, "cc", "--for", architecture, "-O3", HERE / f"{name}.c", "-o", name)
+            call(*peer, "-O3", HERE / f"{name}.c", "-o", f"{name}-llvm")
         call(FERRY, "fc", "--for", architecture, "-O3", HERE / "cases.f90", "-o", "cases-fortran")
-        flags = [f"--offload-arch={architecture}", f"--cuda-path={BUILD / 'downloads/cuda'}"]
-        flags += ["-I", str(HERE.parent / "include")]
-        flags += ["-fopenmp", "-foffload-lto", "-O3", str(HERE / "cases.c"), "-o", "cases-19"]
-        call(BUILD / "downloads/llvm-19/clang", *flags)
+        call("tar", "czf", "llvm.tar.gz", "-C", gpu_peer.LIBRARIES, ".")
 
 
 def program(command: str, runtime: Path, **variables: str) -> Callable[[], Times]:
@@ -101,9 +99,9 @@ def save(name: str, machine: str, times: dict[str, Times]) -> None:
 
 
 def measure_gpu(device: dict[str, str], rounds: int) -> None:
-    ferry, llvm = OUT / "ferry", OUT / "llvm-19"
+    ferry, llvm = OUT / "ferry", OUT / "llvm"
     llvm.mkdir(exist_ok=True)
-    call("tar", "xf", "llvm-19.tar.xz", "-C", llvm)
+    call("tar", "xf", "llvm.tar.gz", "-C", llvm)
     nvcc = ["nvcc", "-O3", f"-arch={device['target']}"]
     call(*nvcc, HERE / "cases.cu", "-o", "cases-cuda")
     call(*nvcc, HERE / "shapes.cu", "-o", "shapes-cuda")
@@ -113,8 +111,8 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("ferry", program(f"./cases {groups} many_rows", ferry)),
         ("cuda", program("./shapes-cuda", ferry)),
         ("ferry", program("./shapes", ferry)),
-        ("llvm", program(f"./cases-19 {groups}", llvm)),
-        ("ferry19", program(f"./cases-19 {groups}", ferry)),
+        ("llvm", program(f"./cases-llvm {groups}", llvm)),
+        ("llvm", program("./shapes-llvm", llvm)),
         ("fortran", program("./cases-fortran", ferry)),
     ]
     watched = "./cases stream launch vectors"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 Times = dict[str, dict[str, float]]
 PEERS = {"cuda": "CUDA", "llvm": "LLVM", "ferry": "C"}
+GPU_COLUMNS = {"cuda": "CUDA", "llvm": "LLVM 22", "ferry": "Ferry"}
 
 
 class Case(NamedTuple):
@@ -84,17 +85,13 @@ def table(cases: list[Case], columns: dict[str, str], times: Times) -> list[str]
 
 
 def gpu_section(times: Times) -> list[str]:
-    columns = {"cuda": "CUDA", "llvm": "LLVM 19", "ferry19": "Ferry, clang 19", "ferry": "Ferry"}
-    lines = table(GPU_CASES, columns, times)
+    lines = table(GPU_CASES, GPU_COLUMNS, times)
     for case in FORTRAN_CASES:
         own = times["fortran"][case.name]
-        lines.append(row([case.title, "", "", "", number(own), *verdict(case, own, times)]))
+        lines.append(row([case.title, "", "", number(own), *verdict(case, own, times)]))
     few, many = times["ferry"]["rows"] / 2000, times["ferry"]["many_rows"] / 200000
-    return lines + [
-        "",
-        "On Ferry a row takes "
-        f"{number(few)} among 2,000 and {number(many)} among 200,000.",
-    ]
+    growth = f"On Ferry a row takes {number(few)} among 2,000 and {number(many)} among 200,000."
+    return [*lines, "", growth]
 
 
 def watched_section(times: Times) -> list[str]:
@@ -113,7 +110,7 @@ def chart(times: Times) -> str:
         for case in cases
         for column in ("ferry", "llvm")
     }
-    left, height, scale = 230, 50 + 40 * len(cases), 420 / max(1, *speeds.values())
+    left, height, scale = 290, 50 + 40 * len(cases), 360 / max(1, *speeds.values())
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {height}" '
         'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="white"/>',
@@ -123,7 +120,7 @@ def chart(times: Times) -> str:
     for index, case in enumerate(cases):
         top, title = 36 + 40 * index, case.title.replace("`", "")
         parts.append(f'<text x="{left - 10}" y="{top + 20}" text-anchor="end">{title}</text>')
-        bars = [("ferry", "Ferry", "#1f6fb2", top), ("llvm", "LLVM 19", "#b8b8b8", top + 16)]
+        bars = [("ferry", "Ferry", "#1f6fb2", top), ("llvm", "LLVM 22", "#b8b8b8", top + 16)]
         for column, label, colour, y in bars:
             speed = speeds[case, column]
             parts.append(
@@ -151,7 +148,7 @@ def write(results: Path, docs: Path) -> None:
         if name == "gpu":
             lines = gpu_section(times)
             text = replace_section(text, "watched", watched_section(times))
-            shapes = table(SHAPES, {"cuda": "CUDA", "ferry": "Ferry"}, times)
+            shapes = table(SHAPES, GPU_COLUMNS, times)
             text = replace_section(text, "shapes", shapes)
             (docs / "performance.svg").write_text(chart(times))
         else:

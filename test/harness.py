@@ -101,7 +101,7 @@ def instruction_set(target: str) -> str:
 def features(device: str) -> set[str]:
     found = {device} if device == "host" else {device, "gpu"}
     for version in (19, 22):
-        if (DOWNLOADS / f"llvm-{version}/runtime.tar.xz").exists():
+        if (DOWNLOADS / f"llvm-{version}/unpacked").exists():
             found.add(f"llvm{version}")
     if (LLVM_BIN / "llc").exists():
         found.add("llc")

@@ -41,6 +41,7 @@ const FOR_TESTING: &[(&str, &str)] = &[
     ("pkgconf", "/usr/bin/pkg-config"),
     ("python3-flake8", "/usr/lib/python3/dist-packages/flake8"),
     ("python3-mypy", "/usr/lib/python3/dist-packages/mypy"),
+    ("python3-pip", "/usr/lib/python3/dist-packages/pip"),
     ("rocm-device-libs", "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode/ocml.bc"),
     ("shellcheck", "/usr/bin/shellcheck"),
     ("valgrind", "/usr/bin/valgrind"),
@@ -176,7 +177,7 @@ fn cuda_tools(shell: &Shell) -> Result<()> {
 fn peers(shell: &Shell) -> Result<()> {
     for version in ["19", "22"] {
         let folder = layout::downloads().join(format!("llvm-{version}"));
-        if !folder.join("runtime.tar.xz").exists()
+        if !folder.join("unpacked").exists()
             && cmd!(shell, "bench/llvm-peer {version} {folder}").run().is_err()
         {
             eprintln!("LLVM {version} could not be unpacked; `apt-get update` may help");
