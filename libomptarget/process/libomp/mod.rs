@@ -5,6 +5,7 @@ mod thread_ends;
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use self::lookup::functions;
 pub use self::thread_ends::keep_helpers_alive;
@@ -99,7 +100,6 @@ pub type TaskEntry = unsafe extern "C" fn(i32, *mut Task) -> i32;
 
 const TIED: i32 = 1;
 
-type Work = Box<dyn FnOnce() + Send>;
 pub type RegionBody = unsafe extern "C" fn(*mut i32, *mut i32, *mut c_void);
 
 functions! {
@@ -192,23 +192,27 @@ pub fn this_thread() -> i32 {
 }
 
 /// Runs `work` as a deferred target task, a child of the current task.
-pub fn defer(mut dependences: Vec<Dependence>, work: impl FnOnce() + Send + 'static) {
-    unsafe extern "C" fn run(_thread: i32, task: *mut Task) -> i32 {
-        // SAFETY: `defer` wrote it, and libomp runs a task once.
-        let work = unsafe { (*task).shared.cast::<Work>().read() };
+pub fn defer<W: FnOnce() + Send + 'static>(mut dependences: Vec<Dependence>, work: W) {
+    // The work is handed over atomically, as ThreadSanitizer cannot see libomp's own ordering.
+    unsafe extern "C" fn run<W: FnOnce()>(_thread: i32, task: *mut Task) -> i32 {
+        // SAFETY: `defer` stored it, and libomp runs a task once.
+        let work = unsafe {
+            Box::<W>::from_raw(AtomicPtr::from_ptr((*task).shared.cast()).load(Ordering::Acquire))
+        };
         work();
         0
     }
     let (here, none) = (Location::UNKNOWN, std::ptr::null_mut());
     let thread = this_thread();
     let (count, list) = (dependences.len() as i32, dependences.as_mut_ptr());
-    let (task_bytes, shared_bytes) = (size_of::<Task>(), size_of::<Work>());
+    let (task_bytes, shared_bytes) = (size_of::<Task>(), size_of::<*mut W>());
     // SAFETY: libomp gives `shared` that many bytes, aligned for a pointer, and has read the list
     // by the time it returns.
     unsafe {
         let task =
-            __kmpc_omp_target_task_alloc(here, thread, TIED, task_bytes, shared_bytes, run, -1);
-        (*task).shared.cast::<Work>().write(Box::new(work));
+            __kmpc_omp_target_task_alloc(here, thread, TIED, task_bytes, shared_bytes, run::<W>, -1);
+        let work = Box::into_raw(Box::new(work));
+        AtomicPtr::from_ptr((*task).shared.cast()).store(work, Ordering::Release);
         __kmpc_omp_task_with_deps(here, thread, task, count, list, 0, none);
     }
 }
