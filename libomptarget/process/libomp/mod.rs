@@ -209,8 +209,15 @@ pub fn defer<W: FnOnce() + Send + 'static>(mut dependences: Vec<Dependence>, wor
     // SAFETY: libomp gives `shared` that many bytes, aligned for a pointer, and has read the list
     // by the time it returns.
     unsafe {
-        let task =
-            __kmpc_omp_target_task_alloc(here, thread, TIED, task_bytes, shared_bytes, run::<W>, -1);
+        let task = __kmpc_omp_target_task_alloc(
+            here,
+            thread,
+            TIED,
+            task_bytes,
+            shared_bytes,
+            run::<W>,
+            -1,
+        );
         let work = Box::into_raw(Box::new(work));
         AtomicPtr::from_ptr((*task).shared.cast()).store(work, Ordering::Release);
         __kmpc_omp_task_with_deps(here, thread, task, count, list, 0, none);
