@@ -1,5 +1,5 @@
 // A program from plain clang runs on either library, chosen only by LD_LIBRARY_PATH. And Ferry has
-// every C function that LLVM's has.
+// every C function that LLVM's has, but for those that no compiler since clang 19 calls.
 //
 // REQUIRES: host, llvm22
 // BUILD: rm -rf %t.llvm && mkdir %t.llvm
@@ -15,7 +15,9 @@
 // RUN: %ferry run --on host %t.pinned 2>%t.library | FileCheck %s && grep -F %lib %t.library
 //
 // RUN: names() { llvm-nm -DUj "$1" | cut -d@ -f1 | grep -vE '^(_Z|VERS|ompt_)' | sort -u; }
-// RUN: comm -23 <(names %t.llvm/libomptarget.so) <(names %lib/libomptarget.so) | not grep .
+// RUN: comm -23 <(names %t.llvm/libomptarget.so) <(names %lib/libomptarget.so) | not grep -vxE \
+// RUN:   -e '__tgt_target(_teams)?(_nowait)?(_mapper)?|__tgt_target_data_(begin|end|update)(_nowait)?' \
+// RUN:   -e '__kmpc_push_target_tripcount(_mapper)?|__tgt_register_requires'
 
 #define _GNU_SOURCE
 #include <dlfcn.h>

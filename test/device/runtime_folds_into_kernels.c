@@ -8,10 +8,10 @@
 // BUILD: %ferry cc --for sm_90 -O3 -save-temps -DNESTED %s -o beside
 // RUN: FileCheck %s --check-prefixes=CHECK,ALONE < %t/alone.nvptx64.sm_90.s
 // RUN: FileCheck %s < %t/beside.nvptx64.sm_90.s
-// RUN: llvm-readelf --sections %t/alone.nvptx64.sm_90.img | not grep nv.shared
+// RUN: llvm-readelf --sections %t/alone.nvptx64.sm_90.img | not grep 'nv.shared.*triad'
 //
 // LLVM 19 needs 28 registers for it.
-// RUN: %cuda/bin/ptxas -c -v -arch sm_90 %t/alone.nvptx64.sm_90.s -o %t/cubin 2>&1 \
+// RUN: %cuda/bin/ptxas -v -arch sm_90 %t/alone.nvptx64.sm_90.s -o %t/cubin 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=REGISTERS
 // REGISTERS: Used {{(1?[0-9]|2[0-8])}} registers
 

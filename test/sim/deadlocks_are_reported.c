@@ -42,11 +42,14 @@ static void different_barriers(void) {
 
 // EARLY: is in a deadlock: only some threads reach a barrier
 static void barrier_in_a_branch(void) {
-#pragma omp target parallel num_threads(128)
+  int marks[64];
+#pragma omp target parallel num_threads(128) map(from : marks)
   if (omp_get_thread_num() < 64) {
+    marks[omp_get_thread_num()] = 0;
     // EARLY: team 0, threads 0-63: waiting at a barrier
     // EARLY: deadlocks_are_reported.c:[[@LINE+1]]
 #pragma omp barrier
+    marks[63 - omp_get_thread_num()]++;
   }
   // EARLY: team 0, threads 64-127: left the kernel
 }

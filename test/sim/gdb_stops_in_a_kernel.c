@@ -1,10 +1,11 @@
 // gdb stops on a source line of a kernel, in the thread that a condition picks, and shows its
-// variables and its callers.
+// variables and its callers. It stops before the exit too, since gdb 13 can fail on one with threads left.
 //
 // REQUIRES: sim
 // BUILD: %cc -O0 -g %s -o %t
 // RUN: gdb -batch -nx -ex "set breakpoint pending on" -ex "tbreak square if n == 70" -ex run \
-// RUN:   -ex next -ex "print result" -ex backtrace -ex continue %t 2>&1 | FileCheck %s
+// RUN:   -ex next -ex "print result" -ex backtrace -ex "tbreak _exit" -ex continue %t 2>&1 \
+// RUN:   | FileCheck %s
 
 #include <omp.h>
 #include <stdio.h>

@@ -79,8 +79,9 @@ impl Loaded {
             let (kernel, mut queue) = (&self.twin.kernel(name)?, MACHINE.simulator.create_queue()?);
             // SAFETY: the launch was checked against the metadata, and the twin is of one source.
             unsafe {
-                queue.launch(&Launch { kernel, teams, threads, shared_bytes, arguments: words })
+                queue.launch(&Launch { kernel, teams, threads, shared_bytes, arguments: words })?;
             }
+            queue.wait()
         };
         let ran = match name {
             "amdgcn.device.init" => self.twin.construct(),
