@@ -69,6 +69,10 @@ impl Stage {
             "shared-arrays" => tune::shared_arrays::run(module),
             "captured-values" => tune::captured_values::run(module),
             "simd-loops" => tune::simd_loops::run(module),
+            "take-restrict" => tune::restricted::take_marks(module, self.tunes()),
+            "restricted" => tune::restricted::run(module, passes),
+            "hold-math" => tune::math_calls::hold(module),
+            "release-math" => tune::math_calls::release(module, passes),
             "team-bounds" => tune::team_bounds::run(module),
             "flat-loops" => tune::flat_loops::run(module),
             "independent-loops" => tune::independent_loops::run(module),
@@ -124,6 +128,7 @@ impl Stage {
             ]),
             Side::Gpu => {
                 self.run_all(&[
+                    "take-restrict",
                     "fortran-assignment",
                     "fortran-lines",
                     "scan",
@@ -143,8 +148,12 @@ impl Stage {
         }
     }
 
+    fn tunes(&self) -> bool {
+        self.optimises && !tune::is_turned_off(self.module)
+    }
+
     fn tune(&self) -> Result {
-        if !self.optimises || tune::is_turned_off(self.module) {
+        if !self.tunes() {
             return Ok(());
         }
         self.run_all(&[
@@ -162,6 +171,9 @@ impl Stage {
     /// Just after LLVM's OpenMP pass. Without LTO that has settled the kernels' modes.
     fn simplify(&self) -> Result {
         self.run("local-tables")?;
+        if Side::of(self.module) == Side::Gpu && self.tunes() {
+            self.run("hold-math")?;
+        }
         if runtime::is_linked_into(self.module) {
             self.run_all(&[
                 "check-marks",
@@ -204,7 +216,7 @@ impl Stage {
         link::llvm_openmp::restore_flags(self.module);
         if self.optimises {
             tune::team_state::run_again(self.module, self.passes);
-            self.run_all(&["batches", "register-budget", "reach"])?;
+            self.run_all(&["batches", "remove-notes", "restricted", "register-budget", "reach"])?;
         }
         self.run_all(&[
             "remove-notes",

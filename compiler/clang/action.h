@@ -3,6 +3,8 @@
 #pragma once
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/AST/DynamicRecursiveASTVisitor.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 
@@ -17,4 +19,18 @@ template <class Consumer> struct Action : clang::PluginASTAction {
   }
 
   ActionType getActionType() override { return AddBeforeMainAction; }
+};
+
+// Visits all of a file.
+struct Visitor : clang::ASTConsumer, clang::DynamicRecursiveASTVisitor {
+  explicit Visitor(clang::CompilerInstance &Compiler)
+      : IsForGpu(Compiler.getTarget().getTriple().isGPU()) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef Declarations) override {
+    for (clang::Decl *Declaration : Declarations)
+      TraverseDecl(Declaration);
+    return true;
+  }
+
+  bool IsForGpu;
 };

@@ -6,29 +6,19 @@
 // a pass choose the order of a thread's iterations.
 
 #include "action.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/OpenMPClause.h"
 #include "clang/AST/StmtOpenMP.h"
-#include "clang/Basic/TargetInfo.h"
 
 using namespace clang;
 
 namespace {
 
-struct Marker : ASTConsumer, DynamicRecursiveASTVisitor {
-  explicit Marker(CompilerInstance &Compiler)
-      : IsForGpu(Compiler.getTarget().getTriple().isGPU()) {}
-
-  bool HandleTopLevelDecl(DeclGroupRef Declarations) override {
-    if (IsForGpu)
-      for (Decl *Declaration : Declarations)
-        TraverseDecl(Declaration);
-    return true;
-  }
+struct Marker : Visitor {
+  using Visitor::Visitor;
 
   bool VisitOMPExecutableDirective(OMPExecutableDirective *Directive) override {
     for (const auto *Old : Directive->getClausesOfKind<OMPScheduleClause>()) {
-      if (Old->getScheduleKind() != OMPC_SCHEDULE_static ||
+      if (!IsForGpu || Old->getScheduleKind() != OMPC_SCHEDULE_static ||
           Old->getFirstScheduleModifier() != OMPC_SCHEDULE_MODIFIER_unknown)
         continue;
       auto &Clause = const_cast<OMPScheduleClause &>(*Old);
@@ -40,8 +30,6 @@ struct Marker : ASTConsumer, DynamicRecursiveASTVisitor {
     }
     return true;
   }
-
-  bool IsForGpu;
 };
 
 const FrontendPluginRegistry::Add<Action<Marker>> Registration("ferry-schedules", "");

@@ -7,7 +7,6 @@
 // marks such a section as having gaps, and the host runtime joins the parts that turn out to touch.
 
 #include "action.h"
-#include "clang/AST/DynamicRecursiveASTVisitor.h"
 #include "clang/AST/OpenMPClause.h"
 #include "clang/AST/StmtOpenMP.h"
 
@@ -35,14 +34,8 @@ bool mayHaveGaps(ArrayRef<Part> Parts) {
   return false;
 }
 
-struct Marker : ASTConsumer, DynamicRecursiveASTVisitor {
-  explicit Marker(CompilerInstance &) {}
-
-  bool HandleTopLevelDecl(DeclGroupRef Declarations) override {
-    for (Decl *Declaration : Declarations)
-      TraverseDecl(Declaration);
-    return true;
-  }
+struct Marker : Visitor {
+  using Visitor::Visitor;
 
   template <class Clause> static void mark(const OMPExecutableDirective &Update) {
     for (const Clause *Motion : Update.getClausesOfKind<Clause>())

@@ -236,15 +236,31 @@ impl Value {
     }
 
     pub fn mark_result(self, name: &str) {
+        self.mark_at(llvm_sys::LLVMAttributeReturnIndex, name);
+    }
+
+    pub fn mark_parameter(self, name: &str) {
+        self.function().mark_at(self.parameter_place(), name);
+    }
+
+    fn mark_at(self, place: u32, name: &str) {
         let context = llvm!(LLVMGetValueContext(self.0));
         let attribute = llvm!(LLVMCreateEnumAttribute(context, attribute_kind(name), 0));
-        llvm!(LLVMAddAttributeAtIndex(self.0, llvm_sys::LLVMAttributeReturnIndex, attribute));
+        llvm!(LLVMAddAttributeAtIndex(self.0, place, attribute));
+    }
+
+    pub fn has_parameter_attribute(self, name: &str) -> bool {
+        let (function, place) = (self.function(), self.parameter_place());
+        !llvm!(LLVMGetEnumAttributeAtIndex(function.0, place, attribute_kind(name))).is_null()
     }
 
     pub fn remove_parameter_attribute(self, name: &str) {
-        let function = self.function();
-        let place = function.parameters().iter().take_while(|it| **it != self).count() as u32 + 1;
+        let (function, place) = (self.function(), self.parameter_place());
         llvm!(LLVMRemoveEnumAttributeAtIndex(function.0, place, attribute_kind(name)));
+    }
+
+    fn parameter_place(self) -> u32 {
+        self.function().parameters().iter().take_while(|it| **it != self).count() as u32 + 1
     }
 
     /// Makes a new function one for the same processor as `model`.

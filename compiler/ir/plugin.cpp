@@ -61,6 +61,7 @@ void registerPasses(PassBuilder &Builder) {
   };
   Builder.registerPipelineStartEPCallback(At("compile"));
   Builder.registerPipelineEarlySimplificationEPCallback(At("simplify"));
+  Builder.registerOptimizerEarlyEPCallback(At("release-math"));
   Builder.registerOptimizerLastEPCallback(At("end-compile"));
   Builder.registerOptimizerLastEPCallback(
       [At](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {

@@ -47,6 +47,14 @@ static void with_a_schedule(int n) {
   EXPECT(cells[CELLS / THREADS * THREADS] == CELLS / THREADS);
 }
 
+static void in_pairs(int n) {
+#pragma omp target teams distribute parallel for
+  // CHECK: unseen.c:[[@LINE+1]]:{{.*}} its accesses are spread out
+  for (int i = 0; i < n / 2; i++)
+    cells[2 * i] += cells[2 * i + 1];
+  EXPECT(cells[2] == 5 && cells[3] == 3);
+}
+
 static void by_thread_number(int n) {
 #pragma omp target teams distribute parallel for num_teams(1) thread_limit(THREADS)
   // CHECK: unseen.c:[[@LINE+1]]:{{.*}} memory that belongs to the thread
@@ -94,6 +102,7 @@ int main(void) {
   fill(), in_place(cells, cells, count);
   fill(), on_one_thread(count, one);
   fill(), with_a_schedule(count);
+  fill(), in_pairs(count);
   fill(), by_thread_number(count);
   fill(), by_ticket(count);
   fill(), in_a_private_array(count);

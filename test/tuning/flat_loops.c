@@ -5,7 +5,7 @@
 // RUN: grep -v 'thread runs' %t.remarks | FileCheck %s --implicit-check-not=remark:
 // RUN: %ferry inspect %t | FileCheck %s --check-prefix=KERNELS
 //
-// BUILD: %ferry cc --for sm_80 --no-tuning -O2 -Rpass=ferry %s -o %t.untuned 2>%t.none
+// BUILD: %ferry cc --for sm_80 -O2 --no-tuning -Rpass=ferry %s -o %t.untuned 2>%t.none
 // RUN: not grep 'remark.*thread' %t.none
 
 #include <omp.h>

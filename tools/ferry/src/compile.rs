@@ -282,7 +282,9 @@ fn asks_for_assertions(options: &[OsString]) -> bool {
 
 pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     const STOP_EARLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
-    let Arguments { targets, no_tuning, rest } = arguments;
+    let Arguments { targets, no_tuning, mut rest } = arguments;
+    // A makefile puts it among the compiler's flags.
+    let no_tuning = no_tuning | (rest.extract_if(.., |it| it == "--no-tuning").count() > 0);
     let targets = targets.resolve()?;
     if targets.contains(&BuildTarget::Sim) && rest.iter().any(|it| it == "-fno-offload-lto") {
         bail!("the simulator runs bitcode, and -fno-offload-lto would leave none");

@@ -8,7 +8,8 @@ use xshell::{Shell, cmd};
 use crate::layout::{self, is_newer, llvm_tool};
 
 /// clang's plugin comes first.
-pub const SOURCES: [&str; 5] = [
+pub const SOURCES: [&str; 6] = [
+    "compiler/clang/restricted.cpp",
     "compiler/clang/schedules.cpp",
     "compiler/clang/sections.cpp",
     "compiler/clang/virtual_tables.cpp",
@@ -50,7 +51,7 @@ pub fn build(shell: &Shell, archive: &Path, lib: &Path, link_flags: &[String]) -
         inputs.push(object);
     }
     inputs.push(archive.into());
-    let (for_clang, for_llvm) = inputs.split_at(3);
+    let (for_clang, for_llvm) = inputs.split_at(4);
     link(shell, for_clang, &lib.join("ferry/libferry-clang.so"), link_flags)?;
     link(shell, for_llvm, &file(lib), link_flags)
 }

@@ -15,6 +15,7 @@
 mod body;
 mod interleave;
 mod sameness;
+mod spacing;
 
 use std::collections::BTreeMap;
 
@@ -64,6 +65,10 @@ fn size_for(body: &Body) -> Result<u32, &'static str> {
     let is_load = |it: &&Value| it.is(Opcode::LLVMLoad);
     if !accesses.iter().all(|it| is_load(&it)) && !sameness::is_same_for_all_threads(body) {
         return Err("it may use memory that belongs to the thread");
+    }
+    // A warp then already has several lines under way for each access, and more only crowd the cache.
+    if spacing::leaves_gaps(body) {
+        return Err("its accesses are spread out");
     }
     // The batch loads only once from an address that stays the same.
     let loads = accesses.iter().filter(is_load).filter(|it| body.holds(it.operand(0)));
