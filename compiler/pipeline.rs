@@ -45,6 +45,9 @@ impl Stage {
             "fortran-assignment" => repair::fortran_assignment::run(module)?,
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
+            "fortran-ordered" => repair::fortran_ordered::run(module),
+            "fortran-reductions" => repair::fortran_reductions::run(module),
+            "fortran-teams" => repair::fortran_teams::run(module)?,
             "reduction-words" => repair::reduction_words::run(module),
             "team-variables" => repair::team_variables::run(module)?,
             "last-iteration" => repair::last_iteration::run(module),
@@ -138,6 +141,8 @@ impl Stage {
                     "static-destructors",
                     "reduction-words",
                     "team-variables",
+                    "fortran-teams",
+                    "fortran-reductions",
                     "last-iteration",
                     "recursion",
                     "fortran-math",
@@ -197,7 +202,13 @@ impl Stage {
     /// A GPU's whole image, with the device runtime.
     fn link(&self) -> Result {
         let Self { module, passes, optimises } = *self;
-        self.run_all(&["check-marks", "lock-turns", "recursion", "needless-lookups"])?;
+        self.run_all(&[
+            "check-marks",
+            "fortran-ordered",
+            "lock-turns",
+            "recursion",
+            "needless-lookups",
+        ])?;
         repair::virtual_tables::drop_if_unused(module);
         link::llvm_openmp::hold_runtime(module, passes);
         if optimises {

@@ -1,6 +1,7 @@
 //! Reads the shapes in which clang and flang express OpenMP. It changes nothing.
 
 pub mod flow;
+pub mod fortran;
 pub mod kernel;
 pub mod locals;
 pub mod loops;

@@ -88,8 +88,17 @@ impl Reduction {
 
     /// The functions that copy between the list and a team's record.
     pub fn record_copiers(self) -> Vec<Value> {
-        let places = if self.call.calls(REDUCE_TEAMS) { &[7, 9][..] } else { &[] };
-        places.iter().map(|&place| self.call.operand(place).uncast()).collect()
+        self.of_teams([7, 9])
+    }
+
+    /// Those that combine the list and a team's record.
+    pub fn record_combiners(self) -> Vec<Value> {
+        self.of_teams([8, 10])
+    }
+
+    fn of_teams(self, places: [usize; 2]) -> Vec<Value> {
+        let places = places.into_iter().filter(|_| self.call.calls(REDUCE_TEAMS));
+        places.map(|place| self.call.operand(place).uncast()).collect()
     }
 
     pub fn length(self) -> usize {
@@ -102,7 +111,8 @@ impl Reduction {
             self.combining_call().map(|call| locals::stores_into(call.operand(1).uncast()));
         let size = |(place, store): (i64, Value)| {
             let local = Some(store.operand(0).uncast()).filter(|it| it.is(Opcode::LLVMAlloca))?;
-            Some((place, local.module().size_of(local.allocated_type())))
+            let values = address_in(local).map_or(local, |it| it.operand(0).uncast());
+            Some((place, local.module().size_of(values.allocated_type())))
         };
         others.into_iter().flatten().filter_map(size).collect()
     }
@@ -117,4 +127,12 @@ impl Reduction {
     pub fn combiner(self) -> Option<Value> {
         self.combining_call()?.callee()
     }
+}
+
+/// The store by which flang makes a local the descriptor of an array that is being reduced.
+pub fn address_in(item: Value) -> Option<Value> {
+    let is_struct = item.is(Opcode::LLVMAlloca) && item.allocated_type().is_struct();
+    let [(0, store)] = is_struct.then(|| locals::stores_into(item))?[..] else { return None };
+    let target = locals::object_of(store.operand(0));
+    (target.is(Opcode::LLVMAlloca) || target.is_parameter()).then_some(store)
 }

@@ -3,6 +3,10 @@
 pub mod fortran_assignment;
 pub mod fortran_lines;
 pub mod fortran_math;
+pub mod fortran_ordered;
+pub mod fortran_reductions;
+pub mod fortran_teams;
+mod generic_mode;
 pub mod guarded_stores;
 pub mod indirect_calls;
 pub mod last_iteration;

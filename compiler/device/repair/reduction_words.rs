@@ -64,7 +64,11 @@ fn place_piece(access: Value, items: &[(i64, u64)]) -> Option<()> {
     let (module, item) = (access.module(), access.accessed_pointer()?);
     let bytes = Some(module.size_of(access.accessed_type())).filter(|&bytes| bytes < 4)?;
     let entry = item.uncast().is(Opcode::LLVMLoad).then(|| item.uncast().operand(0))?;
-    let (list, place) = module.base_and_offset(entry);
+    let (mut list, mut place) = module.base_and_offset(entry);
+    // In Fortran the list leads to an array's descriptor.
+    if locals::origin(list).is(Opcode::LLVMLoad) {
+        (list, place) = module.base_and_offset(locals::origin(list).operand(0));
+    }
     let (_, size) = items.iter().find(|it| it.0 == place && locals::origin(list).is_parameter())?;
     access.replace_operand(
         item,

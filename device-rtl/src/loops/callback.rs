@@ -63,6 +63,8 @@ macro_rules! loops {
         ) {
             let threads = (team::worksharing_member(), chunk.widen());
             run(|iteration| body(iteration, captures), count, UNSHARED, threads);
+            // flang leaves the barrier of `end do` to this, and does not tell of `nowait`.
+            team::barrier();
         }
 
         #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@
 //!
 //! | As | Because |
 //! |---|---|
-//! | `flang` | Its front end can print an error and still succeed. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
+//! | `flang` | Its front end can print an error and still succeed, and warns of each file. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
 //! | `ptxas` | The driver then runs that on each file, where the link needs the bitcode |
 
 use std::ffi::{OsStr, OsString};
@@ -24,6 +24,13 @@ pub const FOLDER: &str = "ferry/stand-ins";
 
 /// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
 pub const PTX_FEATURE: &str = "+ptx80";
+
+/// flang takes OpenMP 3.1 by default, and without the option refuses `private` on `target`.
+const DEFAULTS: [&str; 3] =
+    ["-fopenmp-version=52", "-mmlir", "--enable-delayed-privatization-staging"];
+
+/// flang says this of each file.
+const KNOWN_WARNING: &str = "OpenMP support for version 52 in flang is still incomplete";
 
 /// Does the work of the program called `name`, if it is one of these or of [`whole_program`]'s.
 pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
@@ -57,6 +64,10 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
         let library = cuda_toolkit::find(&Installation::find()?)?.and_then(Toolkit::libdevice);
         command.envs(library.map(|file| (LIBDEVICE_VARIABLE, file)));
     }
+    if arguments.iter().any(|it| it == "-fopenmp") {
+        // The program's own choice of version comes later, and wins.
+        arguments.splice(1..1, DEFAULTS.map(OsString::from));
+    }
     command.args(arguments);
     Ok(command)
 }
@@ -65,7 +76,11 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
 fn fail_on_errors(mut front_end: Command) -> Result<ExitCode> {
     let child = front_end.stderr(Stdio::piped()).spawn().context("cannot run flang")?;
     let output = child.wait_with_output()?;
-    std::io::stderr().write_all(&output.stderr)?;
+    for line in output.stderr.split_inclusive(|byte| *byte == b'\n') {
+        if !String::from_utf8_lossy(line).contains(KNOWN_WARNING) {
+            std::io::stderr().write_all(line)?;
+        }
+    }
     let complaints = String::from_utf8_lossy(&output.stderr);
     let mut errors = complaints.lines().filter(|line| line.starts_with("error: "));
     if output.status.success() && errors.clone().next().is_some() {

@@ -1,0 +1,147 @@
+//! flang's loops and regions, which take a function and a struct of addresses.
+
+use super::kernel;
+use super::locals::is_lifetime_marker;
+use super::region::{Argument, CAPTURE_BYTES, FIRST_CAPTURE, PARALLEL, Region};
+use crate::ir::{Opcode, Set, Value};
+
+pub const LOOP_OF_TEAMS: &str = "__kmpc_distribute_static_loop_";
+pub const LOOP_OF_THREADS: &str = "__kmpc_for_static_loop_";
+
+/// Of both kinds of loop, by their place.
+#[derive(Clone, Copy)]
+pub enum LoopArgument {
+    Body = 1,
+    Captures = 2,
+    Count = 3,
+}
+
+/// It takes the iteration, and the captures.
+pub fn loop_body(call: Value) -> Option<Value> {
+    let is_loop = call.calls_prefix(LOOP_OF_TEAMS) || call.calls_prefix(LOOP_OF_THREADS);
+    is_loop.then(|| call.operand(LoopArgument::Body as usize).uncast())
+}
+
+/// The function, and all that flang has cut out of it, as far as the parallel regions.
+pub fn parts_of(function: Value) -> Vec<Value> {
+    let outlined = kernel::outlined_from(function);
+    let bodies = outlined.iter().flat_map(|it| it.instructions()).filter_map(loop_body);
+    let inner = Vec::from_iter(bodies.flat_map(parts_of));
+    [outlined, inner].concat()
+}
+
+/// Where a local's address goes.
+#[derive(Default)]
+pub struct Trail {
+    /// The values that lead into the local.
+    pub pointers: Set<Value>,
+    pub is_captured: bool,
+    /// Whether a parallel region may write it. That holds for an address that is lost from sight.
+    pub is_written_in_region: bool,
+}
+
+/// A value from which loads at these offsets, the last first, lead to the local.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Lead {
+    value: Value,
+    offsets: Vec<i64>,
+    is_in_region: bool,
+}
+
+/// flang nests one struct for each construct.
+const MOST_LOADS: usize = 8;
+
+impl Trail {
+    pub fn of(local: Value) -> Self {
+        let (mut trail, mut seen) = (Self::default(), Set::default());
+        let mut pending = vec![Lead { value: local, offsets: Vec::new(), is_in_region: false }];
+        while let Some(lead) = pending.pop() {
+            if !seen.insert(lead.clone()) {
+                continue;
+            }
+            trail.pointers.extend(lead.offsets.is_empty().then_some(lead.value));
+            trail.is_captured |= lead.is_in_region;
+            for user in lead.value.users().into_iter().filter(|it| !is_lifetime_marker(*it)) {
+                match lead.follow(user) {
+                    Some(next) => pending.extend(next),
+                    None => trail.is_written_in_region |= lead.is_in_region,
+                }
+            }
+        }
+        trail
+    }
+}
+
+impl Lead {
+    /// `None` if the user may write the local.
+    fn follow(&self, user: Value) -> Option<Vec<Self>> {
+        let (module, is_direct) = (user.module(), self.offsets.is_empty());
+        let with = |value, offsets: &[i64]| Self { value, offsets: offsets.into(), ..*self };
+        let (&offset, outer) = self.offsets.split_last().unwrap_or((&0, &[]));
+        Some(match user.opcode()? {
+            Opcode::LLVMAddrSpaceCast => vec![with(user, &self.offsets)],
+            Opcode::LLVMGetElementPtr if is_direct => vec![with(user, &[])],
+            Opcode::LLVMGetElementPtr => {
+                let (base, to) = module.base_and_offset(user);
+                let (own_base, from) = module.base_and_offset(self.value);
+                let offsets =
+                    (base == own_base).then(|| [outer, &[offset + from - to]].concat())?;
+                vec![with(user, &offsets)]
+            }
+            Opcode::LLVMLoad => {
+                Vec::from_iter((!is_direct && offset == 0).then(|| with(user, outer)))
+            }
+            Opcode::LLVMStore if user.operand(0) == self.value => {
+                // The struct may be a local of an outer part, so each lead to it is a lead here.
+                let (holder, offset) = module.base_and_offset(user.operand(1));
+                let offsets = [&self.offsets[..], &[offset]].concat();
+                (offsets.len() <= MOST_LOADS).then_some(())?;
+                vec![with(owner(holder)?, &offsets)]
+            }
+            Opcode::LLVMStore if !is_direct => Vec::new(),
+            _ if user.calls(PARALLEL) => {
+                let region =
+                    Region::of(user).filter(|it| it.get(Argument::Captures) == self.value)?;
+                let index = FIRST_CAPTURE + usize::try_from(offset / CAPTURE_BYTES).ok()?;
+                let parameter = *region.body.parameters().get(index)?;
+                vec![Self { is_in_region: true, ..with(parameter, outer) }]
+            }
+            _ if user.is_call() => {
+                let receivers = receivers(user, self.value)?;
+                Vec::from_iter(receivers.into_iter().map(|it| with(it, &self.offsets)))
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// The parameters that get an argument.
+fn receivers(call: Value, argument: Value) -> Option<Vec<Value>> {
+    if let Some(body) = loop_body(call) {
+        return Some(vec![body.parameters()[1]]);
+    }
+    let callee = call.callee().filter(|it| !it.is_declaration())?;
+    let pairs = call.arguments().into_iter().zip(callee.parameters());
+    Some(pairs.filter(|it| it.0 == argument).map(|it| it.1).collect())
+}
+
+/// The local that a pointer is, also if it came out of a struct of addresses.
+fn owner(pointer: Value) -> Option<Value> {
+    let pointer = pointer.uncast();
+    if pointer.is(Opcode::LLVMAlloca) {
+        return Some(pointer);
+    } else if pointer.is_parameter() {
+        let function = pointer.function();
+        let [call] = function.users_through_casts()[..] else { return None };
+        let index = function.parameters().iter().position(|it| *it == pointer)?;
+        let place = loop_body(call).map_or(index, |_| LoopArgument::Captures as usize);
+        return owner(
+            call.operand(call.callee().filter(|_| !call.calls(PARALLEL)).map(|_| place)?),
+        );
+    }
+    let address = pointer.is(Opcode::LLVMLoad).then(|| pointer.operand(0))?;
+    let (holder, offset) = pointer.module().base_and_offset(address);
+    let stores = super::locals::stores_into(owner(holder)?).into_iter();
+    let [(_, store)] = Vec::from_iter(stores.filter(|it| it.0 == offset))[..] else { return None };
+    owner(store.operand(0))
+}
