@@ -34,6 +34,8 @@ impl Stage {
             "task-reductions" => host::task_reductions::run(module),
             "late-waits" => host::late_waits::run(module),
             "data-device" => host::data_device::run(module),
+            "fortran-addresses" => host::fortran_addresses::run(module),
+            "fortran-optional" => host::fortran_optional::run(module),
             "strided-update" => host::strided_update::run(module)?,
             "shared-scalars" => host::shared_scalars::run(module)?,
 
@@ -112,6 +114,8 @@ impl Stage {
                 "strided-update",
                 "shared-scalars",
                 "initial-device",
+                "fortran-addresses",
+                "fortran-optional",
                 "data-device",
                 "scan",
                 "loop-counters",

@@ -2,6 +2,8 @@
 
 pub mod data_device;
 pub mod end_pointers;
+pub mod fortran_addresses;
+pub mod fortran_optional;
 pub mod initial_device;
 pub mod late_waits;
 pub mod shared_scalars;

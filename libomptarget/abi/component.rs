@@ -14,13 +14,13 @@ bitflags::bitflags! {
     pub struct MapType: u64 {
         const TO = 0x1;
         const FROM = 0x2;
-        const ALWAYS = 0x4;
+        const ALWAYS = map_type::ALWAYS;
         const DELETE = 0x8;
         /// The base is the address of a pointer to the data, and that pointer is attached.
-        const THROUGH_POINTER = 0x10;
+        const THROUGH_POINTER = map_type::THROUGH_POINTER;
         const PARAMETER = map_type::PARAMETER;
         /// `use_device_ptr` and `use_device_addr`: the base is replaced by the device's.
-        const RETURNED = 0x40;
+        const RETURNED = map_type::RETURNED;
         const PRIVATE = 0x80;
         const LITERAL = map_type::LITERAL;
         const IMPLICIT = map_type::IMPLICIT;
@@ -32,6 +32,7 @@ bitflags::bitflags! {
         const STRIDED = map_type::STRIDED;
         const EXACTLY_STRIDED = map_type::EXACTLY_STRIDED;
         const MAY_BE_END = map_type::MAY_BE_END;
+        const MAY_BE_ABSENT = map_type::MAY_BE_ABSENT;
         /// One more than the index of the struct that holds this item.
         const MEMBER_OF = 0xffff << 48;
 
@@ -76,7 +77,7 @@ impl Component {
     }
 
     pub fn parent(&self) -> Option<usize> {
-        ((self.kind.bits() >> 48) as usize).checked_sub(1)
+        map_type::parent_of(self.kind.bits())
     }
 
     /// The compiler passes only `to` and `from` down to a mapper's parts. The rest applies too.
@@ -134,7 +135,7 @@ impl Items {
     /// The arrays reach `index`.
     pub unsafe fn component(&self, index: usize) -> Component {
         // SAFETY: the caller's contract.
-        unsafe {
+        let component = unsafe {
             Component {
                 base: *self.bases.add(index),
                 start: *self.starts.add(index),
@@ -142,7 +143,9 @@ impl Items {
                 kind: *self.types.add(index),
                 name: if self.names.is_null() { std::ptr::null() } else { *self.names.add(index) },
             }
-        }
+        };
+        let is_absent = component.base == 0 && component.has(MapType::MAY_BE_ABSENT);
+        if is_absent { Component { start: 0, size: 0, ..component } } else { component }
     }
 
     /// # Safety
