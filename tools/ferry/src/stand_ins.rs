@@ -25,9 +25,8 @@ pub const FOLDER: &str = "ferry/stand-ins";
 /// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
 pub const PTX_FEATURE: &str = "+ptx80";
 
-/// flang takes OpenMP 3.1 by default, and without the option refuses `private` on `target`.
-const DEFAULTS: [&str; 3] =
-    ["-fopenmp-version=52", "-mmlir", "--enable-delayed-privatization-staging"];
+/// flang's own is 3.1, which lacks `use_device_addr`.
+const DEFAULT_VERSION: &str = "-fopenmp-version=52";
 
 /// flang says this of each file.
 const KNOWN_WARNING: &str = "OpenMP support for version 52 in flang is still incomplete";
@@ -66,7 +65,7 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
     }
     if arguments.iter().any(|it| it == "-fopenmp") {
         // The program's own choice of version comes later, and wins.
-        arguments.splice(1..1, DEFAULTS.map(OsString::from));
+        arguments.insert(1, DEFAULT_VERSION.into());
     }
     command.args(arguments);
     Ok(command)
