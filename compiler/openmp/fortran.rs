@@ -35,8 +35,8 @@ pub fn parts_of(function: Value) -> Vec<Value> {
 pub struct Trail {
     /// The values that lead into the local.
     pub pointers: Set<Value>,
+    /// Both hold for an address that is lost from sight, as in a descriptor.
     pub is_captured: bool,
-    /// Whether a parallel region may write it. That holds for an address that is lost from sight.
     pub is_written_in_region: bool,
 }
 
@@ -62,9 +62,14 @@ impl Trail {
             trail.pointers.extend(lead.offsets.is_empty().then_some(lead.value));
             trail.is_captured |= lead.is_in_region;
             for user in lead.value.users().into_iter().filter(|it| !is_lifetime_marker(*it)) {
-                match lead.follow(user) {
-                    Some(next) => pending.extend(next),
-                    None => trail.is_written_in_region |= lead.is_in_region,
+                if lead.offsets.is_empty() && lead.is_accessed_by(user) {
+                    let is_read = user.is(Opcode::LLVMLoad)
+                        || user.is_call() && user.operand(0) != lead.value;
+                    trail.is_written_in_region |= lead.is_in_region && !is_read;
+                } else if let Some(next) = lead.follow(user) {
+                    pending.extend(next);
+                } else {
+                    (trail.is_captured, trail.is_written_in_region) = (true, true);
                 }
             }
         }
@@ -73,7 +78,11 @@ impl Trail {
 }
 
 impl Lead {
-    /// `None` if the user may write the local.
+    fn is_accessed_by(&self, user: Value) -> bool {
+        user.accessed_pointer() == Some(self.value) || user.calls_prefix("llvm.mem")
+    }
+
+    /// `None` if there is no telling where the user takes the address.
     fn follow(&self, user: Value) -> Option<Vec<Self>> {
         let (module, is_direct) = (user.module(), self.offsets.is_empty());
         let with = |value, offsets: &[i64]| Self { value, offsets: offsets.into(), ..*self };
@@ -88,9 +97,7 @@ impl Lead {
                     (base == own_base).then(|| [outer, &[offset + from - to]].concat())?;
                 vec![with(user, &offsets)]
             }
-            Opcode::LLVMLoad => {
-                Vec::from_iter((!is_direct && offset == 0).then(|| with(user, outer)))
-            }
+            Opcode::LLVMLoad => Vec::from_iter((offset == 0).then(|| with(user, outer))),
             Opcode::LLVMStore if user.operand(0) == self.value => {
                 // The struct may be a local of an outer part, so each lead to it is a lead here.
                 let (holder, offset) = module.base_and_offset(user.operand(1));
@@ -98,7 +105,7 @@ impl Lead {
                 (offsets.len() <= MOST_LOADS).then_some(())?;
                 vec![with(owner(holder)?, &offsets)]
             }
-            Opcode::LLVMStore if !is_direct => Vec::new(),
+            Opcode::LLVMStore => Vec::new(),
             _ if user.calls(PARALLEL) => {
                 let region =
                     Region::of(user).filter(|it| it.get(Argument::Captures) == self.value)?;

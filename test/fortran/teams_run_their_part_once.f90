@@ -1,7 +1,7 @@
 ! One thread of a team runs the body of `teams distribute`, and shares its variables with the rest.
 !
 ! REQUIRES: gpu
-! BUILD: %fc -O0 %s -o %t.O0
+! BUILD: %fc -O0 -g %s -o %t.O0
 ! BUILD: %fc -O2 %s -o %t.O2
 ! RUN: %t.O0
 ! RUN: %t.O2
@@ -13,6 +13,21 @@ contains
     !$omp declare target
     integer, intent(inout) :: count
     count = count + 1
+  end subroutine
+
+  ! The size of `column` is known only at run time, so it has a descriptor.
+  subroutine add_up(cells, sums, height)
+    integer, intent(in) :: cells(:, :), height
+    integer, intent(out) :: sums(:)
+    integer :: i, j, column(height)
+    !$omp target teams distribute private(column)
+    do j = 1, 7
+      !$omp parallel do
+      do i = 1, height
+        column(i) = cells(i, j)
+      end do
+      sums(j) = column(1) + column(height)
+    end do
   end subroutine
 end module
 
@@ -57,6 +72,9 @@ program teams
     end do
   end do
   if (any(cells(1, :) /= visits + 100)) error stop 3
+
+  call add_up(cells, sums, 100)
+  if (any(sums /= cells(1, :) + cells(100, :))) error stop 5
 
   do rows = 0, 7, 7
     visits = 0

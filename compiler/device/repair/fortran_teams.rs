@@ -35,19 +35,19 @@ pub fn run(module: Module) -> Result {
 fn repair(kernel: Kernel) -> Result {
     let parts = fortran::parts_of(kernel.start.function());
     let code = Vec::from_iter(parts.iter().flat_map(|it| it.instructions()));
+    let regions = Vec::from_iter(
+        code.iter().filter(|it| it.calls(PARALLEL)).filter_map(|it| Region::of(*it)),
+    );
     let locals = code.iter().filter(|it| it.is(Opcode::LLVMAlloca));
     let trails = Vec::from_iter(locals.map(|&local| (local, Trail::of(local))));
     let own = Set::from_iter(trails.iter().flat_map(|it| it.1.pointers.iter().copied()));
     if code.iter().all(|it| is_unseen(*it, &own, &parts))
-        && !trails.iter().any(|it| it.1.is_written_in_region)
+        && (regions.is_empty() || !trails.iter().any(|it| it.1.is_written_in_region))
     {
         return Ok(());
     }
-    let regions = Vec::from_iter(
-        code.iter().filter(|it| it.calls(PARALLEL)).filter_map(|it| Region::of(*it)),
-    );
     let (captured, trails): (Vec<_>, Vec<_>) =
-        trails.into_iter().filter(|it| it.1.is_captured).unzip();
+        trails.into_iter().filter(|it| it.1.is_captured && !regions.is_empty()).unzip();
     trails.iter().try_for_each(leave_stack_space)?;
     code.iter().filter(|it| it.calls_prefix(LOOP_OF_TEAMS)).for_each(|it| write_out_loop(*it));
     make_generic(kernel, &regions, &captured)
@@ -101,9 +101,9 @@ fn write_out_loop(call: Value) {
     const ONE_CHUNK_EACH: i64 = 92;
     let [body, captures, count] = [LoopArgument::Body, LoopArgument::Captures, LoopArgument::Count]
         .map(|it| call.operand(it as usize));
-    let (before, after) = (call.block(), call.split_before());
+    let (b, before, after) = (Builder::before(call), call.block(), call.split_before());
     before.terminator().erase();
-    let b = Builder::at_end(before);
+    b.go_to(before);
     b.require(b.xor(b.compare(count, EQUAL, 0), 1), after);
     let values = [b.i32(0), count.ty().zero(), b.sub(count, 1), count.ty().integer(1)];
     let [is_last, first, last, stride] = values.map(|value| {
