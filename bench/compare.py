@@ -51,7 +51,7 @@ def build(architecture: str | None) -> None:
         peer = [*gpu_peer.compiler(architecture), f"-I{HERE.parent / 'include'}"]
         for name in ("cases", "shapes"):
             call(FERRY, "cc", "--for", architecture, "-O3", HERE / f"{name}.c", "-o", name)
-            call(*peer, "-O3", HERE / f"{name}.c", "-o", f"{name}-llvm")
+        call(*peer, "-O3", HERE / "cases.c", "-o", "cases-llvm")
         call(FERRY, "fc", "--for", architecture, "-O3", HERE / "cases.f90", "-o", "cases-fortran")
         call("tar", "czf", "llvm.tar.gz", "-C", gpu_peer.LIBRARIES, ".")
 
@@ -112,7 +112,6 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("cuda", program("./shapes-cuda", ferry)),
         ("ferry", program("./shapes", ferry)),
         ("llvm", program(f"./cases-llvm {groups}", llvm)),
-        ("llvm", program("./shapes-llvm", llvm)),
         ("fortran", program("./cases-fortran", ferry)),
     ]
     watched = "./cases stream launch vectors"

@@ -148,7 +148,7 @@ def write(results: Path, docs: Path) -> None:
         if name == "gpu":
             lines = gpu_section(times)
             text = replace_section(text, "watched", watched_section(times))
-            shapes = table(SHAPES, GPU_COLUMNS, times)
+            shapes = table(SHAPES, {"cuda": "CUDA", "ferry": "Ferry"}, times)
             text = replace_section(text, "shapes", shapes)
             (docs / "performance.svg").write_text(chart(times))
         else:
