@@ -111,7 +111,7 @@ impl Footprint {
                 }
                 None if value.is_parameter() => {
                     let function = value.function();
-                    let index = function.parameters().iter().take_while(|it| **it != value).count();
+                    let index = value.parameter_index();
                     if function != self.entry {
                         pending
                             .extend(self.calls[&function].iter().map(|call| call.operand(index)));

@@ -34,8 +34,7 @@ fn tie(begin: Value, end: Value) {
     let default =
         |b: &Builder| b.resize_as(b.call_named("omp_get_default_device", b.int(32), &[]), 64, true);
     let b = Builder::before(begin);
-    let began_on = b.local(b.int(64));
-    b.store(default(&b), began_on);
+    let began_on = b.local_with(default(&b));
 
     let b = Builder::before(end);
     let began_on = b.load(b.int(64), began_on);

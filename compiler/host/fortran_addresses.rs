@@ -68,13 +68,8 @@ fn leading_to_device(b: &Builder, descriptor: Value, call: Value) -> Value {
     b.copy(copy, descriptor, bytes);
 
     // As `use_device_ptr` would, the runtime overwrites a list of one base: the copy's first word.
-    let one = |value: Value| {
-        let list = b.local(value.ty());
-        b.store(value, list);
-        list
-    };
-    let (starts, sizes) = (one(b.load(b.pointer(), copy)), one(b.i64(0)));
-    let (types, none) = (one(b.i64((RETURNED | IMPLICIT) as i64)), b.pointer().zero());
+    let (starts, sizes) = (b.local_with(b.load(b.pointer(), copy)), b.local_with(b.i64(0)));
+    let (types, none) = (b.local_with(b.i64((RETURNED | IMPLICIT) as i64)), b.pointer().zero());
     let (location, device) = (call.operand(0), call.operand(Argument::Device as usize));
     b.call(call.called(), &[location, device, b.i32(1), copy, starts, sizes, types, none, none]);
     copy

@@ -244,6 +244,12 @@ impl Builder {
         start.cast_pointer(Value(llvm!(LLVMBuildAlloca(start.raw, ty.0, UNNAMED))), self.pointer())
     }
 
+    pub fn local_with(&self, value: Value) -> Value {
+        let local = self.local(value.ty());
+        self.store(value, local);
+        local
+    }
+
     pub fn load(&self, ty: Type, pointer: Value) -> Value {
         Value(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
     }

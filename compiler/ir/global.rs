@@ -116,6 +116,10 @@ impl Value {
         (0..llvm!(LLVMCountParams(self.0))).map(|n| Self(llvm!(LLVMGetParam(self.0, n)))).collect()
     }
 
+    pub fn parameter_index(self) -> usize {
+        self.function().parameters().iter().take_while(|it| **it != self).count()
+    }
+
     pub fn blocks(self) -> Vec<Block> {
         let first = llvm!(LLVMGetFirstBasicBlock(self.0));
         list(first, llvm_sys::core::LLVMGetNextBasicBlock).into_iter().map(Block).collect()
@@ -260,7 +264,7 @@ impl Value {
     }
 
     fn parameter_place(self) -> u32 {
-        self.function().parameters().iter().take_while(|it| **it != self).count() as u32 + 1
+        self.parameter_index() as u32 + 1
     }
 
     /// Makes a new function one for the same processor as `model`.

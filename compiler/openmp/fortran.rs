@@ -1,7 +1,7 @@
 //! flang's loops and regions, which take a function and a struct of addresses.
 
 use super::kernel;
-use super::locals::is_lifetime_marker;
+use super::locals::{self, is_lifetime_marker};
 use super::region::{Argument, CAPTURE_BYTES, FIRST_CAPTURE, PARALLEL, Region};
 use crate::ir::{Opcode, Set, Value};
 
@@ -138,17 +138,15 @@ fn owner(pointer: Value) -> Option<Value> {
     if pointer.is(Opcode::LLVMAlloca) {
         return Some(pointer);
     } else if pointer.is_parameter() {
-        let function = pointer.function();
-        let [call] = function.users_through_casts()[..] else { return None };
-        let index = function.parameters().iter().position(|it| *it == pointer)?;
-        let place = loop_body(call).map_or(index, |_| LoopArgument::Captures as usize);
-        return owner(
-            call.operand(call.callee().filter(|_| !call.calls(PARALLEL)).map(|_| place)?),
-        );
+        let [call] = pointer.function().users_through_casts()[..] else { return None };
+        call.callee().filter(|_| !call.calls(PARALLEL))?;
+        let place =
+            loop_body(call).map_or(pointer.parameter_index(), |_| LoopArgument::Captures as usize);
+        return owner(call.operand(place));
     }
     let address = pointer.is(Opcode::LLVMLoad).then(|| pointer.operand(0))?;
     let (holder, offset) = pointer.module().base_and_offset(address);
-    let stores = super::locals::stores_into(owner(holder)?).into_iter();
+    let stores = locals::stores_into(owner(holder)?).into_iter();
     let [(_, store)] = Vec::from_iter(stores.filter(|it| it.0 == offset))[..] else { return None };
     owner(store.operand(0))
 }

@@ -1,7 +1,7 @@
 //! Parallel regions and reductions on a GPU.
 
 use super::locals;
-use crate::ir::{Builder, Opcode, Value};
+use crate::ir::{Builder, Module, Opcode, Value};
 
 pub const PARALLEL: &str = "__kmpc_parallel_60";
 pub const REDUCE_THREADS: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
@@ -41,11 +41,7 @@ impl Region {
 
     /// Writes a call of the body with the variables in an array of captures.
     pub fn call_body(self, b: &Builder, thread: Value, captures: Value) {
-        let numbers = [thread, b.i32(0)].map(|number| {
-            let local = b.local(b.int(32));
-            b.store(number, local);
-            local
-        });
+        let numbers = [thread, b.i32(0)].map(|number| b.local_with(number));
         let capture = |(parameter, index): (&Value, i64)| {
             let word = b.load(b.pointer(), b.offset(captures, index * CAPTURE_BYTES));
             if parameter.ty().is_pointer() {
@@ -73,6 +69,11 @@ pub struct Reduction {
 }
 
 impl Reduction {
+    pub fn all(module: Module) -> impl Iterator<Item = Self> {
+        let calls = [REDUCE_THREADS, REDUCE_TEAMS].map(|name| module.calls_of(name)).concat();
+        calls.into_iter().filter_map(Self::of)
+    }
+
     pub fn of(call: Value) -> Option<Self> {
         let (_, at) =
             [(REDUCE_THREADS, 2), (REDUCE_TEAMS, 4)].into_iter().find(|it| call.calls(it.0))?;

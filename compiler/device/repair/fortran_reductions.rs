@@ -10,7 +10,7 @@
 use crate::device::calls::Roots;
 use crate::ir::{Builder, Module, Opcode, Value};
 use crate::openmp::kernel::{self, Setting::ReductionRecordBytes};
-use crate::openmp::region::{self, REDUCE_TEAMS, REDUCE_THREADS, Reduction};
+use crate::openmp::region::{self, Reduction};
 use crate::openmp::{self, locals};
 
 pub fn run(module: Module) {
@@ -18,8 +18,7 @@ pub fn run(module: Module) {
         return;
     }
     let (mut roots, kernels) = (Roots::new(module), kernel::all(module));
-    let calls = [REDUCE_THREADS, REDUCE_TEAMS].map(|name| module.calls_of(name)).concat();
-    for reduction in calls.into_iter().filter_map(Reduction::of) {
+    for reduction in Reduction::all(module) {
         admit_alignment(reduction);
         fill_descriptors(reduction.shuffle, 0);
         reduction.record_combiners().into_iter().for_each(|it| fill_descriptors(it, 2));

@@ -106,11 +106,7 @@ fn write_out_loop(call: Value) {
     b.go_to(before);
     b.require(b.xor(b.compare(count, EQUAL, 0), 1), after);
     let values = [b.i32(0), count.ty().zero(), b.sub(count, 1), count.ty().integer(1)];
-    let [is_last, first, last, stride] = values.map(|value| {
-        let local = b.local(value.ty());
-        b.store(value, local);
-        local
-    });
+    let [is_last, first, last, stride] = values.map(|value| b.local_with(value));
     let start = format!("{START_TEAMS}{}u", b.size_of(count.ty()));
     let (location, one) = (call.operand(0), count.ty().integer(1));
     let arguments =

@@ -10,13 +10,12 @@
 
 use crate::ir::{Builder, Module, Opcode, Value};
 use crate::openmp::locals;
-use crate::openmp::region::{REDUCE_TEAMS, REDUCE_THREADS, Reduction};
+use crate::openmp::region::Reduction;
 
 const WORD_BYTES: u32 = 8;
 
 pub fn run(module: Module) {
-    let calls = [REDUCE_THREADS, REDUCE_TEAMS].map(|name| module.calls_of(name)).concat();
-    for reduction in calls.into_iter().filter_map(Reduction::of) {
+    for reduction in Reduction::all(module) {
         let shuffle = reduction.shuffle.instructions();
         // Another lane's values arrive in the locals of the function that shuffles.
         for local in

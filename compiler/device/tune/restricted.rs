@@ -21,8 +21,10 @@ pub fn take_marks(module: Module, is_wanted: bool) {
         return;
     }
     for entry in module.defined_functions().into_iter().filter(|it| it.is_kernel()) {
-        let is_marked = |&index: &usize| arguments(entry)[index].has_parameter_attribute("noalias");
-        let marked = Vec::from_iter((0..arguments(entry).len()).filter(is_marked));
+        let marked = arguments(entry).into_iter().enumerate();
+        let marked = Vec::from_iter(
+            marked.filter(|it| it.1.has_parameter_attribute("noalias")).map(|it| it.0),
+        );
         let for_debugger = module.function(&format!("{}_debug__", entry.name()));
         for all in [entry].into_iter().chain(for_debugger).map(arguments) {
             marked.iter().for_each(|&index| all[index].remove_parameter_attribute("noalias"));
