@@ -44,7 +44,6 @@ impl Stage {
             "stolen-chunks" => repair::stolen_chunks::run(module),
             "indirect-calls" => repair::indirect_calls::run(module),
             "virtual-tables" => repair::virtual_tables::run(module),
-            "fortran-assignment" => repair::fortran_assignment::run(module)?,
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
             "fortran-ordered" => repair::fortran_ordered::run(module),
@@ -136,7 +135,6 @@ impl Stage {
             Side::Gpu => {
                 self.run_all(&[
                     "take-restrict",
-                    "fortran-assignment",
                     "fortran-lines",
                     "scan",
                     "loop-counters",

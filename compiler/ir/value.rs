@@ -26,7 +26,6 @@ impl Value {
         is_variable: LLVMIsAGlobalVariable;
         is_global: LLVMIsAGlobalValue;
         is_constant: LLVMIsAConstant;
-        is_constant_struct: LLVMIsAConstantStruct;
         is_parameter: LLVMIsAArgument;
         is_instruction: LLVMIsAInstruction;
         is_assembly: LLVMIsAInlineAsm;

@@ -38,6 +38,8 @@ bitflags::bitflags! {
 
         /// The base is a field of a lambda, which holds the address of what it captured.
         const CAPTURE = 0x310;
+        /// Ferry's own. The first of the numbers that give the next array's [shape](crate::shaped).
+        const SHAPE = 0x180;
     }
 }
 

@@ -8,6 +8,7 @@ use ferry_terms::address::{HostRange, POINTER_BYTES};
 use ferry_terms::error::Result;
 
 use crate::component::{Component, Items, MapType, Mapper};
+use crate::shaped::{self, Shaped};
 use crate::strided;
 
 /// # Safety
@@ -19,12 +20,21 @@ pub unsafe fn decode(
     clauses: &mut Clauses,
 ) -> Result<()> {
     let mut decoder = Decoder { action, clauses };
+    let mut shape_at = None;
     for index in 0..count {
         // SAFETY: the caller's contract.
         unsafe {
             let component = items.component(index);
             let mapper = items.mapper(index);
-            if !component.has(MapType::STRIDED) {
+            if component.kind.contains(MapType::SHAPE) {
+                shape_at = Some(index);
+            }
+            if let Some(head) = shape_at.take_if(|_| !component.has(MapType::LITERAL)) {
+                match shaped::decode(items, head, component)? {
+                    Shaped::Contiguous(whole) => decoder.list_item(&whole, mapper)?,
+                    Shaped::WithGaps(span, strided) => decoder.with_gaps(strided, &span, mapper)?,
+                }
+            } else if !component.has(MapType::STRIDED) {
                 decoder.list_item(&component, mapper)?;
             } else if let Some(strided) = strided::decode(items, count, index)? {
                 decoder.strided(strided, &component, mapper)?;
@@ -87,6 +97,30 @@ impl Decoder<'_> {
             self.clauses.arguments.push(argument);
         }
         Ok(())
+    }
+
+    /// The device has room for the gaps too, but nothing that is there may come back.
+    ///
+    /// # Safety
+    /// As for [`Self::list_item`].
+    unsafe fn with_gaps(
+        &mut self,
+        strided: Strided,
+        span: &Component,
+        mapper: Option<Mapper>,
+    ) -> Result<()> {
+        // One copy fills a new block faster than one for each row.
+        let is_by_rows = span.has(MapType::ALWAYS) || mapper.is_some();
+        let to = if is_by_rows { MapType::TO } else { MapType::empty() };
+        let room = Component { kind: span.kind - to - MapType::FROM - MapType::ALWAYS, ..*span };
+        let elements = Component { kind: span.kind - MapType::PARAMETER, ..*span };
+        // SAFETY: the caller's contract.
+        unsafe {
+            if !matches!(self.action, Action::Update) {
+                self.list_item(&room, None)?;
+            }
+            self.strided(strided, &elements, mapper)
+        }
     }
 
     /// # Safety

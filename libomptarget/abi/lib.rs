@@ -20,6 +20,7 @@ mod queries;
 mod rect;
 mod registration;
 mod routine;
+mod shaped;
 mod strided;
 mod tasks;
 mod the_runtime;

@@ -141,13 +141,8 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
     let range = range.ok_or_else(|| refusal("A length is negative, or has overflowed."))?;
 
     let moving = axes.iter().filter(|axis| axis.count > 1);
-    let mut dimensions: Vec<_> =
-        moving.map(|&Axis { count, stride, .. }| Dimension { count, stride }).collect();
-    let mut run_bytes = element;
-    while let Some(inner) = dimensions.pop_if(|inner| inner.stride == run_bytes) {
-        run_bytes *= inner.count;
-    }
-    Ok(Some(Strided { item: component.item(range, start), dimensions, run_bytes }))
+    let dimensions = moving.map(|&Axis { count, stride, .. }| Dimension { count, stride });
+    Ok(Some(Strided::new(component.item(range, start), dimensions.collect(), element)))
 }
 
 #[cfg(test)]

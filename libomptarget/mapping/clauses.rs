@@ -86,7 +86,7 @@ pub struct Dimension {
     pub stride: usize,
 }
 
-/// A list item of `target update` with gaps in it.
+/// A list item with gaps in it. In a `map` clause, a plain item holds its range on the device.
 #[derive(Clone, Debug)]
 pub struct Strided {
     /// Its range runs from the first byte that moves to the last.

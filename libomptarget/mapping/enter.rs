@@ -63,6 +63,7 @@ impl Table {
         for item in &clauses.items {
             self.reference(item, plan);
         }
+        self.move_strided(clauses, Modifiers::TO, |_| false, plan);
         for (private, request) in clauses.privates.iter().zip(requests.drain(..)) {
             self.privatise(private, request, &clauses.attaches, plan);
         }

@@ -36,6 +36,8 @@ impl Table {
                 }
             }
         }
+        let entered_in = plan.entered_in;
+        self.move_strided(clauses, Modifiers::FROM, |it| it.created_in == entered_in, plan);
     }
 
     /// Whether no other construct has used the table since the plan's was entered.
@@ -75,6 +77,7 @@ impl Table {
                 }
             }
         }
+        self.move_strided(clauses, Modifiers::FROM, Block::is_unreferenced, plan);
         Ok(())
     }
 

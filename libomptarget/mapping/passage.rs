@@ -38,6 +38,7 @@ impl Table {
             !item.has(Modifiers::ALWAYS) && block.is_some_and(|it| it.check_usable().is_ok())
         };
         if !clauses.privates.is_empty()
+            || clauses.strided.iter().any(|it| it.item.has(Modifiers::ALWAYS))
             || !clauses.items.iter().all(is_there)
             || self.check_pointers(clauses).is_err()
             || !clauses.attaches.iter().all(|attach| self.changes_no_old_pointer(attach, true))
@@ -63,6 +64,7 @@ impl Table {
             }),
         };
         is_allowed
+            && clauses.strided.is_empty()
             && bytes <= MOST_CAPTURED_BYTES
             && clauses
                 .attaches

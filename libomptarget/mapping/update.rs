@@ -20,9 +20,25 @@ impl Table {
         }
         for strided in &clauses.strided {
             self.note_if_absent(&strided.item, plan);
-            self.update_strided(strided, plan);
+            self.update_strided(strided, strided.item, plan);
         }
         Ok(())
+    }
+
+    /// Copies, one way, the elements of each mapped item with gaps that says `always` or is due.
+    pub(crate) fn move_strided(
+        &self,
+        clauses: &Clauses,
+        direction: Modifiers,
+        is_due: impl Fn(&Block) -> bool,
+        plan: &mut Plan,
+    ) {
+        for strided in clauses.strided.iter().filter(|it| it.item.has(direction)) {
+            let item = strided.item;
+            if item.has(Modifiers::ALWAYS) || self.blocks.overlapping(item.range).any(&is_due) {
+                self.update_strided(strided, MapItem { modifiers: direction, ..item }, plan);
+            }
+        }
     }
 
     fn update_range(&self, item: &MapItem, range: HostRange, plan: &mut Plan) {
@@ -37,8 +53,8 @@ impl Table {
         }
     }
 
-    fn update_strided(&self, strided: &Strided, plan: &mut Plan) {
-        let Strided { item, ref dimensions, run_bytes } = *strided;
+    fn update_strided(&self, strided: &Strided, item: MapItem, plan: &mut Plan) {
+        let Strided { ref dimensions, run_bytes, .. } = *strided;
         if self.blocks.overlapping(item.range).next().is_none() {
             return;
         }
@@ -70,6 +86,15 @@ impl Table {
 }
 
 impl Strided {
+    /// Takes inner dimensions that have no gaps into the run.
+    pub fn new(item: MapItem, mut dimensions: Vec<Dimension>, element_bytes: usize) -> Self {
+        let mut run_bytes = element_bytes;
+        while let Some(inner) = dimensions.pop_if(|inner| inner.stride == run_bytes) {
+            run_bytes *= inner.count;
+        }
+        Self { item, dimensions, run_bytes }
+    }
+
     /// Calls `visit` with each part that has no gap.
     pub fn for_each_run(&self, mut visit: impl FnMut(HostRange)) {
         for_each_start(self.item.range.start, &self.dimensions, &mut |start| {

@@ -13,7 +13,7 @@ contains
     logical :: offloads
     real, optional :: weights(:), more(:, :), fixed(8), step
     integer :: i
-    !$omp target teams distribute parallel do map(to: step) if(target: offloads)
+    !$omp target teams distribute parallel do if(target: offloads)
     do i = 1, size(cells)
       cells(i) = cells(i) + 1
       if (present(weights)) cells(i) = cells(i) + weights(i)

@@ -17,7 +17,7 @@ use crate::refusal::{Refusal, Result};
 
 /// The functions of C's `math.h` that flang uses. The libraries' names follow theirs.
 const FUNCTIONS: &str = "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 \
-    exp2 fmod hypot j0 j1 jn ldexp lgamma log log10 log2 pow powi sin sinh tan tanh tgamma y0 y1 yn";
+    exp2 fmod hypot j0 j1 jn ldexp lgamma log log10 log1p log2 pow powi sin sinh tan tanh tgamma y0 y1 yn";
 
 pub fn run(module: Module, passes: Passes) -> Result {
     if !openmp::is_fortran(module) {

@@ -1,6 +1,5 @@
 //! The passes that make a device's code right.
 
-pub mod fortran_assignment;
 pub mod fortran_lines;
 pub mod fortran_math;
 pub mod fortran_ordered;

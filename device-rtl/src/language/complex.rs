@@ -36,7 +36,7 @@ fn multiply(a: f64, b: f64, c: f64, d: f64) -> (f64, f64) {
     (re, im)
 }
 
-fn divide(a: f64, b: f64, c: f64, d: f64) -> (f64, f64) {
+pub fn divide(a: f64, b: f64, c: f64, d: f64) -> (f64, f64) {
     // Smith's method, in which no square overflows.
     let formula = |(a, b): (f64, f64), (c, d): (f64, f64)| {
         let (a, b, c, d) = if c.abs() >= d.abs() { (a, b, c, d) } else { (b, -a, d, -c) };

@@ -267,7 +267,7 @@ pub fn compiler(language: Language) -> Result<PathBuf> {
 pub fn check_stage(language: Language, compiler: &Path) -> Result<()> {
     let installation = Installation::find()?;
     let front_end = match language {
-        Language::Fortran => vec!["-fc1".into()],
+        Language::Fortran => vec!["-fc1".into(), "-load".into(), installation.flang_plugin()?.into()],
         _ => vec!["-cc1".into(), "-load".into(), installation.clang_plugin().into()],
     };
     compiler_stage::check(&installation, compiler, &front_end)

@@ -33,6 +33,16 @@ impl Installation {
         self.lib().join("ferry/libferry-clang.so")
     }
 
+    /// It is built only where flang is installed.
+    pub fn flang_plugin(&self) -> Result<PathBuf> {
+        let plugin = self.lib().join("ferry/libferry-flang.so");
+        ensure!(
+            plugin.exists(),
+            "this Ferry was built without flang. Install flang 22, and run `make install` again"
+        );
+        Ok(plugin)
+    }
+
     pub fn include(&self) -> PathBuf {
         self.prefix.join("include")
     }

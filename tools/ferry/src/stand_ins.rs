@@ -4,7 +4,7 @@
 //!
 //! | As | Because |
 //! |---|---|
-//! | `flang` | Its front end can print an error and still succeed, and warns of each file. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
+//! | `flang` | The driver has no way to give its front end a plugin for some steps only. That can also print an error and still succeed, and warns of each file. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
 //! | `ptxas` | The driver then runs that on each file, where the link needs the bitcode |
 
 use std::ffi::{OsStr, OsString};
@@ -66,12 +66,26 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
     if arguments.iter().any(|it| it == "-fopenmp") {
         // The program's own choice of version comes later, and wins.
         arguments.insert(1, DEFAULT_VERSION.into());
+        if let Some(action) = plugin_action(&arguments) {
+            let plugin = Installation::find()?.flang_plugin()?;
+            arguments.splice(1..1, ["-load".into(), plugin.into(), "-plugin".into(), action]);
+        }
     }
     command.args(arguments);
     Ok(command)
 }
 
-/// After `target update` of a section with a step, for one, it would move the whole array.
+/// The action of Ferry's plugin that stands for flang's own, if that makes code of Fortran.
+fn plugin_action(arguments: &[OsString]) -> Option<OsString> {
+    const ACTIONS: [&str; 5] = ["-S", "-emit-hlfir", "-emit-llvm", "-emit-llvm-bc", "-emit-obj"];
+    let is_fortran = |[option, value]: &[OsString; 2]| {
+        option == "-x" && value.as_encoded_bytes().starts_with(b"f95")
+    };
+    let action = ACTIONS.iter().find(|action| arguments.iter().any(|it| it == *action))?;
+    arguments.array_windows().any(is_fortran).then(|| format!("ferry{action}").into())
+}
+
+/// After an error in a clause, it would leave the clause out.
 fn fail_on_errors(mut front_end: Command) -> Result<ExitCode> {
     let child = front_end.stderr(Stdio::piped()).spawn().context("cannot run flang")?;
     let output = child.wait_with_output()?;
@@ -81,11 +95,7 @@ fn fail_on_errors(mut front_end: Command) -> Result<ExitCode> {
         }
     }
     let complaints = String::from_utf8_lossy(&output.stderr);
-    let mut errors = complaints.lines().filter(|line| line.starts_with("error: "));
-    if output.status.success() && errors.clone().next().is_some() {
-        if errors.any(|line| line.contains("stride cannot be specified")) {
-            eprintln!("  Update one contiguous part at a time, in a loop.");
-        }
+    if output.status.success() && complaints.lines().any(|line| line.starts_with("error: ")) {
         return Ok(ExitCode::FAILURE);
     }
     let signalled = output.status.signal().map(|signal| 128 + signal);

@@ -37,8 +37,14 @@ pub fn lint(shell: &Shell) -> Result<()> {
     .quiet()
     .run()?;
 
-    let (plugin, flags) = (compiler::SOURCES, compiler::cxx_flags());
-    cmd!(shell, "{tidy} --quiet {plugin...} -- {flags...}").quiet().run()?;
+    let mut commands = Vec::new();
+    for part in compiler::Part::buildable() {
+        let flags = &part.flags(shell)?;
+        for source in part.files(shell, "cpp")? {
+            commands.push(cmd!(shell, "{tidy} --quiet {source} -- {flags...}").into());
+        }
+    }
+    compiler::run_side_by_side(commands)?;
 
     let python = &sources(shell, &["bench", "test"], &[".py"])?;
     cmd!(shell, "/usr/bin/python3 -m flake8 {python...}").quiet().run()?;

@@ -24,11 +24,12 @@ const FOR_BUILDING: &[(&str, &str)] = &[
     ("llvm-22", "opt"),
     ("llvm-22-dev", "../include/llvm/Plugins/PassPlugin.h"),
 ];
+const FOR_FORTRAN: &[(&str, &str)] =
+    &[("flang-22", "flang"), ("libmlir-22-dev", "../include/mlir/IR/Operation.h")];
 const FOR_TESTING: &[(&str, &str)] = &[
     ("clang-format-22", "clang-format"),
     ("clang-tidy-22", "clang-tidy"),
     ("cmake", "/usr/bin/cmake"),
-    ("flang-22", "flang"),
     ("g++", "/usr/bin/g++"),
     ("gdb", "/usr/bin/gdb"),
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/stdio.h"),
@@ -50,7 +51,11 @@ const FOR_TESTING: &[(&str, &str)] = &[
 
 pub fn ensure(shell: &Shell, needs: Needs) -> Result<()> {
     let for_testing = FOR_TESTING.iter().filter(|_| needs == Needs::Testing);
-    let missing = FOR_BUILDING.iter().chain(for_testing).filter(|it| !llvm_tool(it.1).exists());
+    // Debian's packages would not serve another LLVM's flang.
+    let has_flang = llvm_tool("flang").exists() && std::env::var_os("FERRY_LLVM_BIN").is_none();
+    let for_fortran = FOR_FORTRAN.iter().filter(|_| has_flang || needs != Needs::Building);
+    let wanted = FOR_BUILDING.iter().chain(for_fortran).chain(for_testing);
+    let missing = wanted.filter(|it| !llvm_tool(it.1).exists());
     install_packages(shell, &missing.map(|it| it.0).collect::<Vec<_>>())?;
     rust_source(shell)?;
 

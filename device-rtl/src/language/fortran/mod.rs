@@ -1,10 +1,16 @@
 //! The part of flang's runtime that kernels use. flang ships it for the host only.
 
+mod allocation;
 mod arrays;
+mod assignment;
 #[cfg(target_arch = "amdgpu")]
 mod bessel;
+mod characters;
+mod components;
+mod constructors;
 mod numbers;
 mod print;
+mod rearranging;
 mod reductions;
 
 use core::ffi::c_char;
@@ -66,20 +72,4 @@ unsafe extern "C" fn _FortranAStopStatementText(
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAAbort() -> ! {
     stop_with_number(c"ABORT was called\n", 0)
-}
-
-/// The shorter text counts as padded with blanks.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn _FortranACharacterCompareScalar1(
-    left: *const u8,
-    right: *const u8,
-    left_length: usize,
-    right_length: usize,
-) -> i32 {
-    let padded = |text: *const u8, length| {
-        // SAFETY: each text has its length.
-        let at = move |index| if index < length { unsafe { *text.add(index) } } else { b' ' };
-        (0..left_length.max(right_length)).map(at)
-    };
-    padded(left, left_length).cmp(padded(right, right_length)) as i32
 }

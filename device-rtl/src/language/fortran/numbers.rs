@@ -2,6 +2,7 @@
 
 use super::File;
 use super::arrays::Array;
+use crate::language::complex::divide;
 
 /// The exact remainder, with the sign of `dividend`. A GPU's own is rounded.
 fn remainder(dividend: f64, divisor: f64) -> f64 {
@@ -108,4 +109,33 @@ intrinsics! {
         _FortranAScale4, _FortranASpacing4, _FortranANorm2_4;
     f64: _FortranAModReal8, _FortranAModuloReal8, _FortranAExponent8_4, _FortranAFraction8,
         _FortranAScale8, _FortranASpacing8, _FortranANorm2_8;
+}
+
+macro_rules! complex_powers {
+    ($($name:ident: $real:ty;)*) => {$(
+        /// By squaring.
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(number: &mut [$real; 2], exponent: i64) {
+            let times = |[a, b]: [$real; 2], [c, d]: [$real; 2]| [a * c - b * d, a * d + b * c];
+            let (mut result, mut square, mut left) = (None, *number, exponent.unsigned_abs());
+            while left != 0 {
+                if left % 2 == 1 {
+                    result = Some(result.map_or(square, |it| times(it, square)));
+                }
+                (square, left) = (times(square, square), left / 2);
+            }
+            let [re, im] = result.unwrap_or([1.0, 0.0]);
+            *number = if exponent < 0 {
+                let (re, im) = divide(1.0, 0.0, re.into(), im.into());
+                [re as $real, im as $real]
+            } else {
+                [re, im]
+            };
+        }
+    )*};
+}
+
+complex_powers! {
+    __ferry_raise_complex4: f32;
+    __ferry_raise_complex8: f64;
 }

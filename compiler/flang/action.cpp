@@ -1,0 +1,162 @@
+// A plugin of flang's front end, for what has left no trace by the time there is LLVM's IR.
+//
+// flang lets a plugin replace its action, and no more. So this one calls flang's steps up to MLIR
+// itself, with Ferry's between them, and leaves the rest to flang's own action.
+
+#include "passes.h"
+#include "steps.h"
+
+#include "flang/Frontend/FrontendActions.h"
+#include "flang/Frontend/FrontendPluginRegistry.h"
+#include "flang/Lower/Bridge.h"
+#include "flang/Optimizer/Passes/Pipelines.h"
+#include "flang/Optimizer/Support/InitFIR.h"
+#include "flang/Optimizer/Support/Utils.h"
+#include "flang/Parser/parsing.h"
+#include "mlir/Pass/Pass.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace Fortran;
+using namespace Fortran::frontend;
+
+// Without it flang rejects `private` and `firstprivate` on `target`.
+extern llvm::cl::opt<bool> enableDelayedPrivatizationStaging;
+
+namespace {
+
+struct Stage {
+  // One of flang's passes over the whole module.
+  llvm::StringRef Before;
+  bool IsOnlyForGpu;
+  std::vector<void (*)(mlir::ModuleOp)> Passes;
+};
+
+// The first settles the kernels' arguments, so it does the same for the host and every device.
+const Stage Stages[] = {
+    {"omp-automap-to-target-data",
+     false,
+     {ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
+      ferry::keepScalarsAbsent, ferry::dropUnreadMaps, ferry::checkSections,
+      ferry::flattenDescriptors, ferry::passStrides, ferry::nameItems}},
+    {"omp-function-filtering", true, {ferry::reduceOpenArrays, ferry::putCopiesOnStack}},
+    {"lower-hlfir-ordered-assignments", true, {ferry::refuseWideReals, ferry::inlineIntrinsics}},
+    {"bufferize-hlfir", true, {ferry::giveResultsStorage}},
+    {"lower-workshare", true, {ferry::handleDerivedTypes, ferry::writeOutComplexMath, ferry::putTemporariesOnStack}},
+    {"target-rewrite", true, {ferry::passComplexNumbers}},
+};
+
+class Compilation : public CodeGenAction {
+public:
+  explicit Compilation(BackendActionTy Output) : CodeGenAction(Output) {}
+
+private:
+  bool beginSourceFileAction() override {
+    enableDelayedPrivatizationStaging = true;
+    if (!runPrescan() || !runParse(false))
+      return false;
+    ferry::keepSteps(getInstance());
+    if (!checkAsForHost())
+      return false;
+    makeContexts();
+    lower();
+    return settleOpenMP();
+  }
+
+  // A file's kinds must mean the same on both sides, and its host code may use any of the host's.
+  bool checkAsForHost() {
+    CompilerInstance &Compiler = getInstance();
+    TargetOptions &Target = Compiler.getInvocation().getTargetOpts();
+    const TargetOptions Own = Target;
+    if (isForGpu()) {
+      Target.triple = llvm::sys::getProcessTriple();
+      Target.cpu.clear();
+      Target.featuresAsWritten.clear();
+    }
+    bool IsValid = Compiler.setUpTargetMachine() && runSemanticChecks() && generateRtTypeTables();
+    Target = Own;
+    return Compiler.setUpTargetMachine() && IsValid;
+  }
+
+  void makeContexts() {
+    llvmCtx = std::make_unique<llvm::LLVMContext>();
+    mlir::DialectRegistry Extensions;
+    fir::acc::registerOpenACCExtensions(Extensions);
+    fir::omp::registerOpenMPExtensions(Extensions);
+    mlirCtx = std::make_unique<mlir::MLIRContext>(Extensions);
+    fir::support::loadDialects(*mlirCtx);
+    fir::support::registerLLVMTranslation(*mlirCtx);
+    mlirCtx->registerActionHandler([this](auto Proceed, const mlir::tracing::Action &Next) {
+      if (Next.getTag() == mlir::PassExecutionAction::tag)
+        runBefore(static_cast<const mlir::PassExecutionAction &>(Next).getPass().getArgument());
+      Proceed();
+    });
+  }
+
+  void runBefore(llvm::StringRef Pass) {
+    for (const Stage &It : Stages)
+      if (It.Before == Pass && (isForGpu() || !It.IsOnlyForGpu))
+        for (auto Run : It.Passes)
+          Run(*mlirModule);
+  }
+
+  void lower() {
+    CompilerInstance &Compiler = getInstance();
+    CompilerInvocation &Given = Compiler.getInvocation();
+    semantics::SemanticsContext &Meaning = Compiler.getSemanticsContext();
+    fir::KindMapping Kinds(mlirCtx.get(), fir::fromDefaultKinds(Meaning.defaultKinds()));
+    auto Bridge = Fortran::lower::LoweringBridge::create(
+        *mlirCtx, Meaning, Meaning.defaultKinds(), Meaning.intrinsics(),
+        Meaning.targetCharacteristics(), Compiler.getAllCookedSources(),
+        Given.getTargetOpts().triple, Kinds, Given.getLoweringOpts(),
+        Given.getFrontendOpts().envDefaults, Given.getFrontendOpts().features,
+        Compiler.getTargetMachine(), Given.getTargetOpts(), Given.getCodeGenOpts());
+    OffloadModuleOpts Offloading(Given.getLangOpts());
+    setOpenMPVersionAttribute(Bridge.getModule(), Offloading.OpenMPVersion);
+    // For a GPU it would give up at a reduction of an allocatable array, even in the host's code.
+    Offloading.OpenMPIsGPU = false;
+    setOffloadModuleInterfaceAttributes(Bridge.getModule(), Offloading);
+    Bridge.lower(*Compiler.getParsing().parseTree(), Meaning);
+    mlirModule = Bridge.getModuleAndRelease();
+    mlir::cast<mlir::omp::OffloadModuleInterface>(**mlirModule).setIsGPU(isForGpu());
+  }
+
+  bool settleOpenMP() {
+    CompilerInvocation &Given = getInstance().getInvocation();
+    mlir::PassManager Passes(mlirCtx.get(), mlir::ModuleOp::getOperationName(),
+                             mlir::OpPassManager::Nesting::Implicit);
+    fir::createOpenMPFIRPassPipeline(Passes, {Given.getLangOpts().OpenMPIsTargetDevice != 0,
+                                              Given.getCodeGenOpts().getDoConcurrentMapping()});
+    // There are none without `-mmlir`.
+    std::ignore = mlir::applyPassManagerCLOptions(Passes);
+    if (mlir::succeeded(Passes.run(*mlirModule)))
+      return true;
+    clang::DiagnosticsEngine &Messages = getInstance().getDiagnostics();
+    Messages.Report(
+        Messages.getCustomDiagID(clang::DiagnosticsEngine::Error, "flang's MLIR is not valid"));
+    return false;
+  }
+
+  bool isForGpu() const { return getInstance().getInvocation().getLangOpts().OpenMPIsGPU; }
+};
+
+template <BackendActionTy Output> class Plugin : public PluginParseTreeAction {
+  bool beginSourceFileAction() override {
+    return Inner.beginSourceFile(getInstance(), getCurrentInput());
+  }
+
+  void executeAction() override { llvm::consumeError(Inner.execute()); }
+
+  Compilation Inner{Output};
+};
+
+template <BackendActionTy Output> using Add = FrontendPluginRegistry::Add<Plugin<Output>>;
+
+// Each is named for the option that it stands for.
+const Add<BackendActionTy::Backend_EmitAssembly> Assembly("ferry-S", "");
+const Add<BackendActionTy::Backend_EmitObj> Object("ferry-emit-obj", "");
+const Add<BackendActionTy::Backend_EmitBC> Bitcode("ferry-emit-llvm-bc", "");
+const Add<BackendActionTy::Backend_EmitLL> Text("ferry-emit-llvm", "");
+const Add<BackendActionTy::Backend_EmitHLFIR> Mlir("ferry-emit-hlfir", "");
+
+} // namespace

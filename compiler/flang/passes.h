@@ -1,0 +1,29 @@
+// The passes over flang's MLIR. `action.cpp` has their order.
+
+#pragma once
+
+#include "flang.h"
+
+namespace ferry {
+
+void mapConcurrentReductions(mlir::ModuleOp);
+void deferDataConstructs(mlir::ModuleOp);
+void mendTargetPrivates(mlir::ModuleOp);
+void keepScalarsAbsent(mlir::ModuleOp);
+void dropUnreadMaps(mlir::ModuleOp);
+void checkSections(mlir::ModuleOp);
+void flattenDescriptors(mlir::ModuleOp);
+void passStrides(mlir::ModuleOp);
+void nameItems(mlir::ModuleOp);
+
+void reduceOpenArrays(mlir::ModuleOp);
+void putCopiesOnStack(mlir::ModuleOp);
+void putTemporariesOnStack(mlir::ModuleOp);
+void inlineIntrinsics(mlir::ModuleOp);
+void giveResultsStorage(mlir::ModuleOp);
+void handleDerivedTypes(mlir::ModuleOp);
+void writeOutComplexMath(mlir::ModuleOp);
+void refuseWideReals(mlir::ModuleOp);
+void passComplexNumbers(mlir::ModuleOp);
+
+} // namespace ferry

@@ -1,0 +1,81 @@
+// Has the host runtime make the copies that `private` and `firstprivate` on `target` ask for.
+//
+//   !$omp target firstprivate(a)    map(tofrom: a); each thread: copy = a  ->  one copy, with the launch
+//   !$omp target map(k)             k is also firstprivate, if a host procedure declares it  ->  mapped
+//
+// flang's copy takes the device's values if `a` is present, where it must take the host's.
+
+#include "passes.h"
+#include "uses.h"
+
+using namespace mlir;
+
+namespace ferry {
+
+static void dropPrivate(omp::TargetOp Target, unsigned Place, Value Replacement) {
+  BlockArgument Copy = cast<omp::BlockArgOpenMPOpInterface>(*Target).getPrivateBlockArgs()[Place];
+  Copy.replaceAllUsesWith(Replacement);
+  Target.getRegion().eraseArgument(Copy.getArgNumber());
+  Target.getPrivateVarsMutable().erase(Place);
+  SmallVector<Attribute> Recipes(Target.getPrivateSymsAttr().getValue());
+  SmallVector<int64_t> Maps(*Target.getPrivateMaps());
+  Recipes.erase(Recipes.begin() + Place);
+  Maps.erase(Maps.begin() + Place);
+  Target.setPrivateSymsAttr(ArrayAttr::get(Target.getContext(), Recipes));
+  Target.setPrivateMaps(Maps);
+  if (Maps.empty()) {
+    Target.removePrivateSymsAttr();
+    Target.removePrivateMapsAttr();
+  }
+}
+
+static void mend(omp::TargetOp Target, unsigned Place) {
+  int64_t MapPlace = (*Target.getPrivateMaps())[Place];
+  if (MapPlace < 0)
+    return;
+  auto Clauses = cast<omp::BlockArgOpenMPOpInterface>(*Target);
+  BlockArgument Received = Clauses.getMapBlockArgs()[MapPlace];
+  BlockArgument Copy = Clauses.getPrivateBlockArgs()[Place];
+  Item It = itemOf(Target, Received);
+  if (Received.getType() != Copy.getType())
+    return;
+
+  for (BlockArgument Other : Clauses.getMapBlockArgs()) {
+    Operation *Declaration = itemOf(Target, Other).getVarPtr().getDefiningOp();
+    if (Other != Received && Other.getType() == Copy.getType() && Declaration &&
+        Declaration == It.getVarPtr().getDefiningOp()) {
+      dropPrivate(Target, Place, Other);
+      return remove(Target, Received);
+    }
+  }
+  if (It.getMapCaptureType() == omp::VariableCaptureKind::ByCopy &&
+      fir::isa_trivial(It.getVarType())) {
+    It.setMapType(Flags::implicit);
+    return dropPrivate(Target, Place, Received);
+  }
+  // flang would also pass a short text by value, and lose it.
+  It.setMapCaptureType(omp::VariableCaptureKind::ByRef);
+
+  // For `nowait` flang first copies the variable on the host, and that is never present.
+  Type Data = fir::getFortranElementType(Copy.getType());
+  if (Target.getNowait() || hasDescriptors(Data) || fir::hasDynamicSize(Data) ||
+      fir::isPointerType(Copy.getType()))
+    return;
+  if (descriptorOf(It) && !canFlatten(It, Copy))
+    return;
+  omp::PrivateClauseOp Recipe = privatiserOf(Target.getPrivateVarsMutable()[Place]);
+  bool IsFirst = Recipe.getDataSharingType() == omp::DataSharingClauseType::FirstPrivate;
+  bool NeedsDefaults = !IsFirst && isa<fir::RecordType>(Data);
+  if (NeedsDefaults || mayBeStrided(It))
+    return;
+  It.setMapType(IsFirst ? Flags::priv | Flags::to : Flags::priv);
+  dropPrivate(Target, Place, Received);
+}
+
+void mendTargetPrivates(ModuleOp Module) {
+  for (omp::TargetOp Target : all<omp::TargetOp>(Module))
+    for (unsigned Place = Target.getPrivateVars().size(); Place-- && Target.getPrivateMaps();)
+      mend(Target, Place);
+}
+
+} // namespace ferry
