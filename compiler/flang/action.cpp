@@ -38,7 +38,7 @@ const Stage Stages[] = {
      false,
      {ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
       ferry::keepScalarsAbsent, ferry::dropUnreadMaps, ferry::checkSections,
-      ferry::flattenDescriptors, ferry::passStrides, ferry::nameItems}},
+      ferry::flattenDescriptors, ferry::passStrides, ferry::nameItems, ferry::keepCallsOfRecipes}},
     {"omp-function-filtering", true, {ferry::reduceOpenArrays, ferry::putCopiesOnStack}},
     {"lower-hlfir-ordered-assignments", true, {ferry::refuseWideReals, ferry::inlineIntrinsics}},
     {"bufferize-hlfir", true, {ferry::giveResultsStorage}},

@@ -161,9 +161,16 @@ void refuseProcedures(Builder &B, fir::RecordType Record, bool IsAssigned) {
 // Adds its second operand to an array constructor.
 constexpr StringLiteral Push = "PushArrayConstructorValue";
 
-void handle(fir::CallOp Call, StringRef Routine, Type Given) {
+// A call's operand has lost its rank and type.
+Value original(Value Operand) {
+  while (auto Conversion = Operand.getDefiningOp<fir::ConvertOp>())
+    Operand = Conversion.getValue();
+  return Operand;
+}
+
+void handle(fir::CallOp Call, StringRef Routine, Value Descriptor) {
   Builder B(Call);
-  Subject It{recordIn(Given), Call.getOperand(0), {}};
+  Subject It{recordIn(Descriptor.getType()), Descriptor, {}};
   auto After = [&](Step What) {
     B.setInsertionPointAfter(Call);
     if (Call.getNumResults() == 0)
@@ -178,7 +185,7 @@ void handle(fir::CallOp Call, StringRef Routine, Type Given) {
   };
 
   if (Routine == Push) {
-    Value Copy = B.localWith(B.cast(Given, Call.getOperand(1)));
+    Value Copy = B.localWith(Descriptor);
     changeStorage(B, "__ferry_own_storage", Copy);
     forEach(B, {It.Type, Copy, {}}, Step::Own);
     Call.setOperand(1, B.cast(Call.getOperand(1).getType(), B.load(Copy)));
@@ -202,7 +209,7 @@ void handle(fir::CallOp Call, StringRef Routine, Type Given) {
   if (!needs(B, It.Type, Step::Own))
     return;
   // The right side may lie within the left, whose components must last until it has been copied.
-  Value Old = B.localWith(B.load(B.cast(Given, It.Descriptor)));
+  Value Old = B.localWith(B.load(Descriptor));
   changeStorage(B, "__ferry_own_storage", Old);
   After(Step::Own);
   forEach(B, {It.Type, Old, {}}, Step::Release);
@@ -221,9 +228,7 @@ void handleDerivedTypes(ModuleOp Module) {
     StringRef Routine = Call.getCallee() ? Call.getCallee()->getLeafReference().getValue() : "";
     if (!Routine.consume_front("_FortranA") || !llvm::is_contained(Routines, Routine))
       continue;
-    Value Operand = Call.getOperand(Routine == Push);
-    while (auto Conversion = Operand.getDefiningOp<fir::ConvertOp>())
-      Operand = Conversion.getValue();
+    Value Operand = original(Call.getOperand(Routine == Push));
     Type Given = Operand.getType();
     bool IsPolymorphic = isa<fir::ClassType>(fir::unwrapRefType(Given));
     if (!(IsPolymorphic || recordIn(Given)) || !runsOnDevice(Call))
@@ -231,7 +236,7 @@ void handleDerivedTypes(ModuleOp Module) {
     if (IsPolymorphic)
       refuse(Call.getLoc(), "a GPU cannot allocate, assign or free a polymorphic variable",
              "Declare it with `type`, or do this on the host.");
-    handle(Call, Routine, Given);
+    handle(Call, Routine, Operand);
   }
 }
 

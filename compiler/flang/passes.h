@@ -15,6 +15,7 @@ void checkSections(mlir::ModuleOp);
 void flattenDescriptors(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
+void keepCallsOfRecipes(mlir::ModuleOp);
 
 void reduceOpenArrays(mlir::ModuleOp);
 void putCopiesOnStack(mlir::ModuleOp);

@@ -25,6 +25,24 @@ pub struct Dimension {
     pub stride_bytes: isize,
 }
 
+/// Indices in array element order.
+#[derive(Clone, Copy)]
+pub struct Lines {
+    pub step: usize,
+    pub length: usize,
+}
+
+impl Lines {
+    pub fn index(self, line: usize, place: usize) -> usize {
+        line % self.step + (place + line / self.step * self.length) * self.step
+    }
+
+    pub fn line_and_place(self, index: usize) -> (usize, usize) {
+        let (outer, length) = (index / self.step, self.length.max(1));
+        (index % self.step + outer / length * self.step, outer % length)
+    }
+}
+
 pub const ALLOCATABLE: u8 = 2;
 pub const CHARACTER: u8 = 40;
 
@@ -82,25 +100,18 @@ impl Array {
         })
     }
 
+    /// The lines of elements that run along a dimension, which counts from one.
+    pub fn lines(self, dimension: i32) -> Lines {
+        let before = dimension as usize - 1;
+        let length = self.extents().nth(before).unwrap_or(0);
+        Lines { step: self.extents().take(before).product::<usize>().max(1), length }
+    }
+
     /// # Safety
     /// The elements have type `T`.
     pub unsafe fn values<T: Copy>(self) -> impl Iterator<Item = T> + Clone {
         // SAFETY: the caller's contract.
         (0..self.count()).map(move |index| unsafe { *self.element(index).cast() })
-    }
-
-    /// Of an integer array of any kind up to 8.
-    pub fn integer_at(self, index: usize) -> i64 {
-        let element = self.element(index);
-        // SAFETY: the element has that size.
-        unsafe {
-            match self.element_bytes() {
-                1 => element.cast::<i8>().read().into(),
-                2 => element.cast::<i16>().read().into(),
-                4 => element.cast::<i32>().read().into(),
-                _ => element.cast::<i64>().read(),
-            }
-        }
     }
 
     /// Whether a logical array's element is true.
@@ -164,7 +175,7 @@ impl Array {
     }
 
     /// Makes it a function's result, with new storage and elements like those of `model`.
-    pub fn make_result(self, model: Self, extents: impl Iterator<Item = usize>) {
+    pub fn make_result(self, model: &Descriptor, extents: impl Iterator<Item = usize>) {
         let mut rank = 0;
         // SAFETY: flang gives a result's descriptor the result's rank.
         unsafe {
@@ -173,7 +184,7 @@ impl Array {
                 self.dimension_list().add(usize::from(rank)).write(dimension);
                 rank += 1;
             }
-            self.0.write(Descriptor { rank, attribute: ALLOCATABLE, extra: 0, ..*model.header() });
+            self.0.write(Descriptor { rank, attribute: ALLOCATABLE, extra: 0, ..*model });
         }
         self.allocate_like(self);
     }

@@ -1,9 +1,9 @@
 //! The intrinsics on characters of the default kind.
 
-use core::slice;
+use core::{iter, slice};
 
 use super::File;
-use super::arrays::{ALLOCATABLE, Array, Descriptor};
+use super::arrays::{Array, Descriptor};
 use crate::arch;
 
 /// # Safety
@@ -56,12 +56,9 @@ searches! {
 /// Makes a scalar result of that many of the text's letters, which repeat.
 fn make_text(result: Array, model: Array, length: usize) {
     arch::forbid_redundant_execution();
-    let header =
-        Descriptor { element_bytes: length, attribute: ALLOCATABLE, extra: 0, ..*model.header() };
-    // SAFETY: both are scalars, and the new storage has that length.
+    result.make_result(&Descriptor { element_bytes: length, ..*model.header() }, iter::empty());
+    // SAFETY: the new storage has that length.
     unsafe {
-        result.0.write(header);
-        result.allocate_like(result);
         for (index, &letter) in element(model, 0).iter().cycle().take(length).enumerate() {
             result.element(0).add(index).write(letter);
         }
@@ -81,7 +78,7 @@ extern "C" fn _FortranARepeat(result: Array, text: Array, copies: isize, _: File
 /// Each element's letters move left by what `shift` gives, and those that leave come in at the end.
 fn rotate(result: Array, texts: Array, shift: impl Fn(&[u8]) -> usize) {
     arch::forbid_redundant_execution();
-    result.make_result(texts, texts.extents());
+    result.make_result(texts.header(), texts.extents());
     for index in 0..texts.count() {
         let text = element(texts, index);
         let letters = text.iter().cycle().skip(shift(text)).take(text.len());

@@ -8,6 +8,7 @@ mod bessel;
 mod characters;
 mod components;
 mod constructors;
+mod elements;
 mod numbers;
 mod print;
 mod rearranging;

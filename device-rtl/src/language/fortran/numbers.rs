@@ -50,7 +50,7 @@ fn exponent(value: f64) -> i64 {
 }
 
 /// Divides by the largest first, so that no square overflows.
-fn norm(values: impl Iterator<Item = f64> + Clone) -> f64 {
+pub fn norm(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = values.clone().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
     let largest = largest.min(f64::MAX);
     let squares = values.map(|value| (value / largest) * (value / largest));

@@ -1,7 +1,7 @@
 //! The intrinsics that only move elements, where flang does not write them out.
 
 use super::File;
-use super::arrays::Array;
+use super::arrays::{Array, CHARACTER, Lines};
 use crate::arch;
 
 /// Fills a new result with the element that `source` picks for each of its own.
@@ -12,7 +12,7 @@ fn gather(
     mut source: impl FnMut(usize) -> *mut u8,
 ) {
     arch::forbid_redundant_execution();
-    result.make_result(model, extents);
+    result.make_result(model.header(), extents);
     for index in 0..result.count() {
         // SAFETY: all the arguments' elements have one size.
         unsafe { result.element(index).copy_from(source(index), model.element_bytes()) };
@@ -30,10 +30,8 @@ extern "C" fn _FortranASpread(
 ) {
     let (before, copies) = (dimension as usize - 1, copies.max(0) as usize);
     let extents = source.extents().take(before).chain([copies]).chain(source.extents().skip(before));
-    let inner = source.extents().take(before).product::<usize>().max(1);
-    gather(result, source, extents, |index| {
-        source.element(index % inner + index / inner / copies.max(1) * inner)
-    });
+    let lines = Lines { length: copies, ..source.lines(dimension) };
+    gather(result, source, extents, |index| source.element(lines.line_and_place(index).0));
 }
 
 #[unsafe(no_mangle)]
@@ -91,4 +89,74 @@ extern "C" fn _FortranAReshape(
             Some(beyond) => padding.element(beyond % padding.count().max(1)),
         }
     });
+}
+
+fn rotate(result: Array, source: Array, dimension: i32, shift: impl Fn(usize) -> i64) {
+    let lines = source.lines(dimension);
+    gather(result, source, source.extents(), |index| {
+        let (line, place) = lines.line_and_place(index);
+        let from = (place as i64 + shift(line)).rem_euclid(lines.length.max(1) as i64);
+        source.element(lines.index(line, from as usize))
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranACshift(
+    result: Array,
+    source: Array,
+    shifts: Array,
+    dimension: i32,
+    _: File,
+    _line: u32,
+) {
+    rotate(result, source, dimension, |line| shifts.integer_at(line));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranACshiftVector(result: Array, source: Array, shift: i64, _: File, _line: u32) {
+    rotate(result, source, 1, |_| shift);
+}
+
+fn shift(result: Array, source: Array, boundary: Array, dimension: i32, by: impl Fn(usize) -> i64) {
+    rotate(result, source, dimension, &by);
+    let (lines, bytes) = (source.lines(dimension), source.element_bytes());
+    let blank = if source.type_code() == CHARACTER { b' ' } else { 0 };
+    for index in 0..result.count() {
+        let (line, place) = lines.line_and_place(index);
+        if (0..lines.length as i64).contains(&(place as i64 + by(line))) {
+            continue;
+        }
+        // SAFETY: all the arguments' elements have one size.
+        unsafe {
+            match boundary.if_present() {
+                Some(it) => result.element(index).copy_from(it.element(line), bytes),
+                None => result.element(index).write_bytes(blank, bytes),
+            }
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAEoshift(
+    result: Array,
+    source: Array,
+    shifts: Array,
+    boundary: Array,
+    dimension: i32,
+    _: File,
+    _line: u32,
+) {
+    shift(result, source, boundary, dimension, |line| shifts.integer_at(line));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn _FortranAEoshiftVector(
+    result: Array,
+    source: Array,
+    by: i64,
+    boundary: Array,
+    _: File,
+    _line: u32,
+) {
+    shift(result, source, boundary, 1, |_| by);
 }
