@@ -52,7 +52,9 @@ def build(architecture: str | None) -> None:
         for name in ("cases", "shapes"):
             call(FERRY, "cc", "--for", architecture, "-O3", HERE / f"{name}.c", "-o", name)
         call(*peer, "-O3", HERE / "cases.c", "-o", "cases-llvm")
-        call(FERRY, "fc", "--for", architecture, "-O3", HERE / "cases.f90", "-o", "cases-fortran")
+        call(FERRY, "cc", "--for", architecture, "-O3", "-c", HERE / "fortran.c")
+        regions = HERE / "fortran.f90"
+        call(FERRY, "fc", "--for", architecture, "-O3", regions, "fortran.o", "-o", "fortran")
         call("tar", "czf", "llvm.tar.gz", "-C", gpu_peer.LIBRARIES, ".")
 
 
@@ -112,7 +114,7 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("cuda", program("./shapes-cuda", ferry)),
         ("ferry", program("./shapes", ferry)),
         ("llvm", program(f"./cases-llvm {groups}", llvm)),
-        ("fortran", program("./cases-fortran", ferry)),
+        ("fortran", program("./fortran", ferry)),
     ]
     watched = "./cases stream launch vectors"
     runs += [

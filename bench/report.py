@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 Times = dict[str, dict[str, float]]
-PEERS = {"cuda": "CUDA", "llvm": "LLVM", "ferry": "C"}
+PEERS = {"cuda": "CUDA", "llvm": "LLVM", "c": "C"}
 GPU_COLUMNS = {"cuda": "CUDA", "llvm": "LLVM 22", "ferry": "Ferry"}
 
 
@@ -46,10 +46,14 @@ SHAPES = [
 ]
 HOST_CASES = [case._replace(peer="llvm", most=1 / 3) for case in GPU_CASES[:5]]
 HOST_CASES.append(Case("start", "Start, one region, and exit", "llvm", 1 / 4))
-FORTRAN_CASES = [
-    Case("triad", "Triad in Fortran", "ferry", 1.1),
-    Case("dot", "Dot product in Fortran", "ferry", 1.1),
-]
+IN_FORTRAN = [case for case in GPU_CASES if case.name in ("chain", "steps", "triad", "dot")]
+FORTRAN_CASES = [case._replace(peer="c", most=1.1) for case in IN_FORTRAN + SHAPES]
+KINDS_OF_ARRAY = {
+    "explicit": "Explicit shape",
+    "assumed": "Assumed shape",
+    "allocatable": "Allocatable",
+    "pointer": "Pointer",
+}
 WATCHED_CASES = {
     "stream_kernels": "STREAM: 100 rounds of its five kernels",
     "stream": "The same, with the mapping and copies of its three arrays",
@@ -69,10 +73,13 @@ def row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def goal(ratio: float, most: float) -> str:
+    return f"{most:.3g}, {'met' if ratio <= most else '**missed**'}"
+
+
 def verdict(case: Case, own: float, times: Times) -> list[str]:
     ratio = own / times[case.peer][case.name]
-    outcome = "met" if ratio <= case.most else "**missed**"
-    return [f"{ratio:.2f} of {PEERS[case.peer]}", f"{case.most:.3g}, {outcome}"]
+    return [f"{ratio:.2f} of {PEERS[case.peer]}", goal(ratio, case.most)]
 
 
 def table(cases: list[Case], columns: dict[str, str], times: Times) -> list[str]:
@@ -86,12 +93,24 @@ def table(cases: list[Case], columns: dict[str, str], times: Times) -> list[str]
 
 def gpu_section(times: Times) -> list[str]:
     lines = table(GPU_CASES, GPU_COLUMNS, times)
-    for case in FORTRAN_CASES:
-        own = times["fortran"][case.name]
-        lines.append(row([case.title, "", "", number(own), *verdict(case, own, times)]))
     few, many = times["ferry"]["rows"] / 2000, times["ferry"]["many_rows"] / 200000
     growth = f"On Ferry a row takes {number(few)} among 2,000 and {number(many)} among 200,000."
     return [*lines, "", growth]
+
+
+def fortran_section(times: Times) -> list[str]:
+    own = times["fortran"]
+    columns = {"c": "C", "ferry": "Fortran"}
+    lines = table(FORTRAN_CASES, columns, {"c": times["ferry"], "ferry": own})
+    lines += ["", row(["A 7-point stencil on", "32³", "256³", "Over explicit shape", "Goal"])]
+    lines.append(row(["---", "---:", "---:", "---", "---"]))
+    for kind, title in KINDS_OF_ARRAY.items():
+        cells = [own[f"{kind}_{side}"] for side in (32, 256)]
+        ratios = [cell / own[f"explicit_{side}"] for cell, side in zip(cells, (32, 256))]
+        judged = [" and ".join(f"{it:.2f}" for it in ratios), goal(max(ratios), 1.1)]
+        judged = ["", ""] if kind == "explicit" else judged
+        lines.append(row([title, *map(number, cells), *judged]))
+    return lines
 
 
 def watched_section(times: Times) -> list[str]:
@@ -148,6 +167,7 @@ def write(results: Path, docs: Path) -> None:
         if name == "gpu":
             lines = gpu_section(times)
             text = replace_section(text, "watched", watched_section(times))
+            text = replace_section(text, "fortran", fortran_section(times))
             shapes = table(SHAPES, {"cuda": "CUDA", "ferry": "Ferry"}, times)
             text = replace_section(text, "shapes", shapes)
             (docs / "performance.svg").write_text(chart(times))

@@ -46,7 +46,7 @@ impl Stage {
             "virtual-tables" => repair::virtual_tables::run(module),
             "fortran-lines" => repair::fortran_lines::run(module),
             "fortran-math" => repair::fortran_math::run(module, passes)?,
-            "fortran-ordered" => repair::fortran_ordered::run(module),
+            "fortran-schedules" => repair::fortran_schedules::run(module)?,
             "fortran-reductions" => repair::fortran_reductions::run(module),
             "fortran-teams" => repair::fortran_teams::run(module)?,
             "reduction-words" => repair::reduction_words::run(module),
@@ -80,6 +80,10 @@ impl Stage {
             "team-bounds" => tune::team_bounds::run(module),
             "flat-loops" => tune::flat_loops::run(module),
             "independent-loops" => tune::independent_loops::run(module),
+            "fortran-captures" => tune::fortran_captures::run(module, passes),
+            "fortran-loops" => tune::fortran_loops::run(module, passes),
+            "choose-subscripts" => tune::subscripts::choose(module),
+            "subscripts" => tune::subscripts::run(module, passes),
             "batches" => tune::batches::run(module, passes),
             "register-budget" if tune::is_turned_off(module) => {}
             "register-budget" => tune::register_budget::run(module),
@@ -133,8 +137,10 @@ impl Stage {
                 "mark",
             ]),
             Side::Gpu => {
+                tune::take_setting(self.module);
                 self.run_all(&[
                     "take-restrict",
+                    "fortran-schedules",
                     "fortran-lines",
                     "scan",
                     "loop-counters",
@@ -143,6 +149,9 @@ impl Stage {
                     "static-destructors",
                     "reduction-words",
                     "team-variables",
+                ])?;
+                self.run_all(if self.tunes() { &["fortran-captures"] } else { &[] })?;
+                self.run_all(&[
                     "fortran-teams",
                     "fortran-reductions",
                     "last-iteration",
@@ -164,6 +173,8 @@ impl Stage {
             return Ok(());
         }
         self.run_all(&[
+            "fortran-loops",
+            "choose-subscripts",
             "simd-loops",
             "team-bounds",
             "captured-values",
@@ -204,13 +215,7 @@ impl Stage {
     /// A GPU's whole image, with the device runtime.
     fn link(&self) -> Result {
         let Self { module, passes, optimises } = *self;
-        self.run_all(&[
-            "check-marks",
-            "fortran-ordered",
-            "lock-turns",
-            "recursion",
-            "needless-lookups",
-        ])?;
+        self.run_all(&["check-marks", "lock-turns", "recursion", "needless-lookups"])?;
         repair::virtual_tables::drop_if_unused(module);
         link::llvm_openmp::hold_runtime(module, passes);
         if optimises {
@@ -229,7 +234,14 @@ impl Stage {
         link::llvm_openmp::restore_flags(self.module);
         if self.optimises {
             tune::team_state::run_again(self.module, self.passes);
-            self.run_all(&["batches", "remove-notes", "restricted", "register-budget", "reach"])?;
+            self.run_all(&[
+                "subscripts",
+                "batches",
+                "remove-notes",
+                "restricted",
+                "register-budget",
+                "reach",
+            ])?;
         }
         self.run_all(&[
             "remove-notes",

@@ -3,5 +3,6 @@
 mod calls;
 mod footprint;
 pub mod link;
+pub mod loop_of_teams;
 pub mod repair;
 pub mod tune;

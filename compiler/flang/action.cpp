@@ -25,26 +25,34 @@ extern llvm::cl::opt<bool> enableDelayedPrivatizationStaging;
 
 namespace {
 
-struct Stage {
-  // One of flang's passes over the whole module.
-  llvm::StringRef Before;
-  bool IsOnlyForGpu;
-  std::vector<void (*)(mlir::ModuleOp)> Passes;
-};
+using Pass = void (*)(mlir::ModuleOp);
 
-// The first settles the kernels' arguments, so it does the same for the host and every device.
-const Stage Stages[] = {
-    {"omp-automap-to-target-data",
-     false,
-     {ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
-      ferry::keepScalarsAbsent, ferry::dropUnreadMaps, ferry::checkSections,
-      ferry::flattenDescriptors, ferry::passStrides, ferry::nameItems, ferry::keepCallsOfRecipes}},
-    {"omp-function-filtering", true, {ferry::reduceOpenArrays, ferry::putCopiesOnStack}},
-    {"lower-hlfir-ordered-assignments", true, {ferry::refuseWideReals, ferry::inlineIntrinsics}},
-    {"bufferize-hlfir", true, {ferry::giveResultsStorage}},
-    {"lower-workshare", true, {ferry::handleDerivedTypes, ferry::writeOutComplexMath, ferry::putTemporariesOnStack}},
-    {"target-rewrite", true, {ferry::passComplexNumbers}},
-};
+// These settle the kernels' arguments, so they are the same for the host and for every device.
+constexpr Pass OnItems[] = {
+    ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
+    ferry::keepScalarsAbsent,       ferry::dropUnreadMaps,      ferry::checkSections,
+    ferry::flattenDescriptors,      ferry::passStrides,         ferry::nameItems,
+    ferry::keepCallsOfRecipes};
+
+// The rest are for a GPU.
+constexpr Pass OnConstructs[] = {ferry::refuseWideReals, ferry::reduceOpenArrays, ferry::shareBins,
+                                 ferry::putCopiesOnStack, ferry::noteSchedules};
+constexpr Pass OnCalls[] = {ferry::handleDerivedTypes, ferry::writeOutComplexMath,
+                            ferry::putTemporariesOnStack};
+
+// Each name is that of one of flang's passes over a whole module.
+llvm::ArrayRef<Pass> passesBefore(llvm::StringRef Name, bool IsForGpu) {
+  static constexpr Pass Intrinsics = ferry::inlineIntrinsics, Results = ferry::giveResultsStorage,
+                        Complex = ferry::passComplexNumbers;
+  if (Name == "omp-automap-to-target-data")
+    return OnItems;
+  return llvm::StringSwitch<llvm::ArrayRef<Pass>>(IsForGpu ? Name : "")
+      .Case("lower-hlfir-ordered-assignments", Intrinsics)
+      .Case("bufferize-hlfir", Results)
+      .Case("lower-workshare", OnCalls)
+      .Case("target-rewrite", Complex)
+      .Default({});
+}
 
 class Compilation : public CodeGenAction {
 public:
@@ -60,7 +68,12 @@ private:
       return false;
     makeContexts();
     lower();
-    return settleOpenMP();
+    if (!settleOpenMP())
+      return false;
+    ferry::widenNests(*mlirModule);
+    if (isForGpu())
+      run(OnConstructs);
+    return true;
   }
 
   // A file's kinds must mean the same on both sides, and its host code may use any of the host's.
@@ -88,16 +101,16 @@ private:
     fir::support::registerLLVMTranslation(*mlirCtx);
     mlirCtx->registerActionHandler([this](auto Proceed, const mlir::tracing::Action &Next) {
       if (Next.getTag() == mlir::PassExecutionAction::tag)
-        runBefore(static_cast<const mlir::PassExecutionAction &>(Next).getPass().getArgument());
+        run(passesBefore(
+            static_cast<const mlir::PassExecutionAction &>(Next).getPass().getArgument(),
+            isForGpu()));
       Proceed();
     });
   }
 
-  void runBefore(llvm::StringRef Pass) {
-    for (const Stage &It : Stages)
-      if (It.Before == Pass && (isForGpu() || !It.IsOnlyForGpu))
-        for (auto Run : It.Passes)
-          Run(*mlirModule);
+  void run(llvm::ArrayRef<Pass> Passes) {
+    for (Pass It : Passes)
+      It(*mlirModule);
   }
 
   void lower() {

@@ -80,9 +80,8 @@ static void convert(fir::CallOp Call) {
   }
   Call.setArgAttrsAttr(B.getArrayAttr(Marks));
   B.setInsertionPointAfter(Call);
-  for (Value Result : llvm::make_filter_range(Call.getResults(), [&](Value It) {
-         return IsComplex(It.getType());
-       })) {
+  for (Value Result : llvm::make_filter_range(Call.getResults(),
+                                              [&](Value It) { return IsComplex(It.getType()); })) {
     SmallVector<OpOperand *> Uses(llvm::make_pointer_range(Result.getUses()));
     Type Wanted = Result.getType();
     Result.setType(asPair(Wanted));
@@ -97,7 +96,8 @@ static void convert(fir::AddrOfOp Address) {
   if (!Old || converted(Old) == Old)
     return;
   Builder B(Address);
-  Address.replaceAllUsesWith(B.cast(Old, B.make<fir::AddrOfOp>(converted(Old), Address.getSymbol())));
+  Address.replaceAllUsesWith(
+      B.cast(Old, B.make<fir::AddrOfOp>(converted(Old), Address.getSymbol())));
   Address.erase();
 }
 

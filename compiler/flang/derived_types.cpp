@@ -116,8 +116,9 @@ void visit(Builder &B, fir::RecordType Record, unsigned Place, ValueRange Object
       B.make<fir::StoreOp>(fir::factory::createNullBoxProc(B, B.Line, Kind), Field);
   } else if (fir::isAllocatableType(Kind)) {
     if (isa<fir::ClassType>(Kind))
-      refuse(B.Line, "a GPU cannot copy or free the polymorphic component " + Name + " of " +
-                         plainName(Record),
+      refuse(B.Line,
+             "a GPU cannot copy or free the polymorphic component " + Name + " of " +
+                 plainName(Record),
              "Work on the other components one by one.");
     visitAllocatable(B, Field, Model, What);
   }
@@ -125,8 +126,8 @@ void visit(Builder &B, fir::RecordType Record, unsigned Place, ValueRange Object
     return;
   Value Shape;
   if (auto Array = dyn_cast<fir::SequenceType>(Kind))
-    Shape = B.genShape(B.Line, llvm::map_to_vector(Array.getShape(),
-                                                   [&](int64_t It) { return B.index(It); }));
+    Shape = B.genShape(
+        B.Line, llvm::map_to_vector(Array.getShape(), [&](int64_t It) { return B.index(It); }));
   auto Describe = [&, Kind = Kind](Value It) -> Value {
     return B.make<fir::EmboxOp>(fir::BoxType::get(Kind), It, Shape);
   };
@@ -216,14 +217,33 @@ void handle(fir::CallOp Call, StringRef Routine, Value Descriptor) {
   changeStorage(B, "__ferry_release_storage", Old);
 }
 
-constexpr StringLiteral Routines[] = {
-    "AllocatableAllocate", "AllocatableAllocateSource", "AllocatableDeallocate", "Assign",
-    "AssignTemporary", "Destroy", "DestroyWithoutFinalization", "Initialize", "InitializeClone",
-    "MoveAlloc", "PointerAllocate", "PointerAllocateSource", "PointerDeallocate", Push};
+constexpr StringLiteral Routines[] = {"AllocatableAllocate",
+                                      "AllocatableAllocateSource",
+                                      "AllocatableDeallocate",
+                                      "Assign",
+                                      "AssignTemporary",
+                                      "Destroy",
+                                      "DestroyWithoutFinalization",
+                                      "Initialize",
+                                      "InitializeClone",
+                                      "MoveAlloc",
+                                      "PointerAllocate",
+                                      "PointerAllocateSource",
+                                      "PointerDeallocate",
+                                      Push};
+
+// Only flang's runtime reads it, and for a recursive type it closes a circle that PTX cannot have.
+void clearTableOfComponents(fir::GlobalOp Table) {
+  if (!Table.getSymName().contains("E.c.") || Table.getRegion().empty())
+    return;
+  Operation *End = Table.getRegion().front().getTerminator();
+  End->setOperand(0, Builder(End).make<fir::ZeroOp>(Table.getType()));
+}
 
 } // namespace
 
 void handleDerivedTypes(ModuleOp Module) {
+  llvm::for_each(Module.getOps<fir::GlobalOp>(), clearTableOfComponents);
   for (fir::CallOp Call : all<fir::CallOp>(Module)) {
     StringRef Routine = Call.getCallee() ? Call.getCallee()->getLeafReference().getValue() : "";
     if (!Routine.consume_front("_FortranA") || !llvm::is_contained(Routines, Routine))

@@ -99,9 +99,8 @@ Value describe(Builder &B, Item It) {
     return Read();
   return B.genIfOp(B.Line, {Kind}, B.make<fir::IsPresentOp>(B.getI1Type(), Descriptor), true)
       .genThen([&] { B.make<fir::ResultOp>(Read()); })
-      .genElse([&] {
-        B.make<fir::ResultOp>(fir::factory::createUnallocatedBox(B, B.Line, Kind, {}));
-      })
+      .genElse(
+          [&] { B.make<fir::ResultOp>(fir::factory::createUnallocatedBox(B, B.Line, Kind, {})); })
       .getResults()[0];
 }
 
@@ -186,8 +185,8 @@ StridedItem appendStrided(Operation *Construct, Item Old, Value Box) {
 
   Type Bytes = B.getRefType(B.getVarLenSeqTy(B.getI8Type()));
   Value Base = B.make<fir::ConvertOp>(Bytes, B.make<fir::BoxAddrOp>(Box));
-  Item New = makeItem(B, Base, B.getI8Type(), Old.getMapType(),
-                      makeBounds(B, Offset, Offset, B.index(1)));
+  Item New =
+      makeItem(B, Base, B.getI8Type(), Old.getMapType(), makeBounds(B, Offset, Offset, B.index(1)));
   New.setNameAttr(Old.getNameAttr());
   New.setMapperIdAttr(Old.getMapperIdAttr());
   Added.Base = append(Construct, New);

@@ -5,8 +5,8 @@
 //
 // In a loop each iteration has such a copy, since it works on all of the array anyway.
 
-#include "atomic_elements.h"
 #include "passes.h"
+#include "reductions.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -45,21 +45,6 @@ static void useCopy(Region &Body, Value Received, Value Shared, omp::DeclareRedu
   }
 }
 
-template <class Op> static void dropClause(Op Construct, unsigned Place, BlockArgument Received) {
-  Construct.getRegion().eraseArgument(Received.getArgNumber());
-  Construct.getReductionVarsMutable().erase(Place);
-  SmallVector<Attribute> Recipes(Construct.getReductionSymsAttr().getValue());
-  SmallVector<bool> ByReference(*Construct.getReductionByref());
-  Recipes.erase(Recipes.begin() + Place);
-  ByReference.erase(ByReference.begin() + Place);
-  Construct.setReductionSymsAttr(ArrayAttr::get(Construct.getContext(), Recipes));
-  Construct.setReductionByref(ByReference);
-  if (Recipes.empty()) {
-    Construct.removeReductionSymsAttr();
-    Construct.removeReductionByrefAttr();
-  }
-}
-
 template <class Op> static void reduce(ModuleOp Module, Op Construct) {
   for (unsigned Place = Construct.getReductionVars().size(); Place--;) {
     Value Shared = Construct.getReductionVars()[Place];
@@ -69,8 +54,7 @@ template <class Op> static void reduce(ModuleOp Module, Op Construct) {
     if constexpr (std::is_same_v<Op, omp::SectionsOp>)
       refuse(Construct.getLoc(), "`sections` cannot reduce an array whose size is not a constant",
              "Put the clause on the `parallel` around it.");
-    BlockArgument Received =
-        cast<omp::BlockArgOpenMPOpInterface>(*Construct).getReductionBlockArgs()[Place];
+    BlockArgument Received = copyIn(Construct, Place);
     // A GPU runs the iterations of `simd` one after another.
     if (std::is_same_v<Op, omp::SimdOp> || updateAtomically(Received)) {
       Received.replaceAllUsesWith(Shared);
@@ -80,15 +64,15 @@ template <class Op> static void reduce(ModuleOp Module, Op Construct) {
       useCopy(Loop ? Loop.getWrappedLoop()->getRegion(0) : Construct.getRegion(), Received, Shared,
               Module.lookupSymbol<omp::DeclareReductionOp>(Name));
     }
-    dropClause(Construct, Place, Received);
+    dropReduction(Construct, Place);
   }
 }
 
 void reduceOpenArrays(ModuleOp Module) {
   for (Operation *Op : all<omp::BlockArgOpenMPOpInterface>(Module))
-      llvm::TypeSwitch<Operation *>(Op)
-          .Case<omp::SimdOp, omp::WsloopOp, omp::SectionsOp, omp::ParallelOp, omp::TeamsOp>(
-              [&](auto Construct) { reduce(Module, Construct); });
+    llvm::TypeSwitch<Operation *>(Op)
+        .Case<omp::SimdOp, omp::WsloopOp, omp::SectionsOp, omp::ParallelOp, omp::TeamsOp>(
+            [&](auto Construct) { reduce(Module, Construct); });
 }
 
 } // namespace ferry

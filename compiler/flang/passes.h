@@ -15,8 +15,11 @@ void checkSections(mlir::ModuleOp);
 void flattenDescriptors(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
+void widenNests(mlir::ModuleOp);
 void keepCallsOfRecipes(mlir::ModuleOp);
 
+void noteSchedules(mlir::ModuleOp);
+void shareBins(mlir::ModuleOp);
 void reduceOpenArrays(mlir::ModuleOp);
 void putCopiesOnStack(mlir::ModuleOp);
 void putTemporariesOnStack(mlir::ModuleOp);

@@ -33,6 +33,14 @@ static void stopIf(Builder &B, Value HasGaps, Item It) {
       .end();
 }
 
+// flang leaves the arithmetic on constant bounds undone.
+static Value folded(Builder &B, Value Bound) {
+  auto Difference = Bound.getDefiningOp<arith::SubIOp>();
+  if (!Difference)
+    return Bound;
+  return B.fold<arith::SubIOp>(folded(B, Difference.getLhs()), folded(B, Difference.getRhs()));
+}
+
 static void check(Operation *Construct, Item It) {
   Builder B(It);
   B.Line = Construct->getLoc();
@@ -47,7 +55,7 @@ static void check(Operation *Construct, Item It) {
   Value IsCut = No, HasGaps = No, HasAny = B.createBool(B.Line, true);
   for (auto [Dimension, Fixed] : llvm::enumerate(Array.getShape())) {
     omp::MapBoundsOp Old = boundsOf(It, Dimension);
-    Value First = Old.getLowerBound(), Last = Old.getUpperBound();
+    Value First = folded(B, Old.getLowerBound()), Last = folded(B, Old.getUpperBound());
     Value Extent = Fixed >= 0 ? B.index(Fixed) : B.dimension(Box, Dimension).getExtent();
     if (Dimension + 1 < Array.getDimension())
       It.getBoundsMutable()[Dimension].set(makeBounds(B, First, Last, Extent));

@@ -64,7 +64,8 @@ struct Visitor {
   bool Pre(Expr &) { return false; }
 
   void Post(OmpMapClause &Clause) {
-    for (OmpObject &Object : llvm::make_filter_range(std::get<OmpObjectList>(Clause.t).v, hasStep)) {
+    for (OmpObject &Object :
+         llvm::make_filter_range(std::get<OmpObjectList>(Clause.t).v, hasStep)) {
       CharBlock Text = std::get<Designator>(Object.u).source;
       SourcePosition Place = Sources.GetSourcePositionRange(Text)->first;
       mlir::MLIRContext Context(mlir::MLIRContext::Threading::DISABLED);

@@ -20,6 +20,7 @@ use crate::ir::{Builder, Linkage, Module, Opcode, Set, Value, Visibility, relati
 use crate::openmp::mapping::LAUNCH;
 
 const THREADS_AHEAD: &str = "__ferry_threads_ahead";
+const AT_EACH_INSTRUCTION: &str = "2";
 const NO_THREADS: &str = "ferry.no_threads_ahead";
 
 pub fn run(module: Module) {
@@ -68,6 +69,8 @@ fn check(function: Value, checked: &Set<Value>, task_calls: &Set<Value>) {
     let (module, instructions) = (function.module(), function.instructions());
     let bytes = PREFIX.map(|byte| module.int(8).integer(byte.into()));
     function.set_prefix(module.int(8).array(PREFIX.len()).aggregate(&bytes));
+    // The runtime finds a function's start in the tables for unwinding, of which flang makes none.
+    function.set_attribute("uwtable", AT_EACH_INSTRUCTION);
 
     let mut may_get_ahead = false;
     let mut checks = Vec::new();

@@ -217,7 +217,7 @@ impl Value {
                     length
                 ))
             }
-            kind => llvm!(LLVMCreateEnumAttribute(context, kind, 0)),
+            kind => llvm!(LLVMCreateEnumAttribute(context, kind, value.parse().unwrap_or(0))),
         };
         if self.is_function() {
             llvm!(LLVMAddAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute));

@@ -2,24 +2,55 @@
 
 use super::kernel;
 use super::locals::{self, is_lifetime_marker};
+use super::loops::START_TEAMS;
 use super::region::{Argument, CAPTURE_BYTES, FIRST_CAPTURE, PARALLEL, Region};
-use crate::ir::{Opcode, Set, Value};
+use crate::ir::{Module, Opcode, Set, Value};
 
-pub const LOOP_OF_TEAMS: &str = "__kmpc_distribute_static_loop_";
-pub const LOOP_OF_THREADS: &str = "__kmpc_for_static_loop_";
+const LOOP_OF_TEAMS: &str = "__kmpc_distribute_static_loop_";
+const LOOP_OF_THREADS: &str = "__kmpc_for_static_loop_";
+const LOOP_OF_BOTH: &str = "__kmpc_distribute_for_static_loop_";
 
-/// Of both kinds of loop, by their place.
+/// A call that shares out a loop.
 #[derive(Clone, Copy)]
-pub enum LoopArgument {
-    Body = 1,
-    Captures = 2,
-    Count = 3,
+pub struct Loop {
+    pub call: Value,
+    /// It takes the iteration, and the captures.
+    pub body: Value,
+    pub captures: Value,
+    pub count: Value,
+    /// The places of these arguments, if the teams or the threads share it. A zero leaves it open.
+    pub team_chunk: Option<usize>,
+    pub thread_chunk: Option<usize>,
 }
 
-/// It takes the iteration, and the captures.
-pub fn loop_body(call: Value) -> Option<Value> {
-    let is_loop = call.calls_prefix(LOOP_OF_TEAMS) || call.calls_prefix(LOOP_OF_THREADS);
-    is_loop.then(|| call.operand(LoopArgument::Body as usize).uncast())
+const CAPTURES: usize = 2;
+
+impl Loop {
+    pub fn of(call: Value) -> Option<Self> {
+        let kinds = [
+            (LOOP_OF_TEAMS, Some(4), None),
+            (LOOP_OF_THREADS, None, Some(5)),
+            (LOOP_OF_BOTH, Some(5), Some(6)),
+        ];
+        let (_, team_chunk, thread_chunk) = kinds.into_iter().find(|it| call.calls_prefix(it.0))?;
+        let [body, captures, count] = [1, CAPTURES, 3].map(|place| call.operand(place));
+        Some(Self { call, body: body.uncast(), captures, count, team_chunk, thread_chunk })
+    }
+
+    pub fn all(module: Module) -> Vec<Self> {
+        let calls =
+            [LOOP_OF_TEAMS, LOOP_OF_THREADS, LOOP_OF_BOTH].map(|it| module.calls_of_prefix(it));
+        calls.concat().into_iter().filter_map(Self::of).collect()
+    }
+
+    /// The place of the last argument, which can hold [`ferry_contract::WITHOUT_BARRIER`].
+    pub fn flags(self) -> usize {
+        self.call.arguments().len() - 1
+    }
+}
+
+fn loop_body(call: Value) -> Option<Value> {
+    Loop::of(call).map(|it| it.body)
 }
 
 /// The function, and all that flang has cut out of it, as far as the parallel regions.
@@ -79,7 +110,8 @@ impl Trail {
 
 impl Lead {
     fn is_accessed_by(&self, user: Value) -> bool {
-        user.accessed_pointer() == Some(self.value) || user.calls_prefix("llvm.mem")
+        user.accessed_pointer() == Some(self.value)
+            || ["llvm.mem", START_TEAMS].iter().any(|it| user.calls_prefix(it))
     }
 
     /// `None` if there is no telling where the user takes the address.
@@ -106,6 +138,8 @@ impl Lead {
                 vec![with(owner(holder)?, &offsets)]
             }
             Opcode::LLVMStore => Vec::new(),
+            // The runtime copies the list of captures itself.
+            _ if user.calls(PARALLEL) && is_direct => Vec::new(),
             _ if user.calls(PARALLEL) => {
                 let region =
                     Region::of(user).filter(|it| it.get(Argument::Captures) == self.value)?;
@@ -140,8 +174,7 @@ fn owner(pointer: Value) -> Option<Value> {
     } else if pointer.is_parameter() {
         let [call] = pointer.function().users_through_casts()[..] else { return None };
         call.callee().filter(|_| !call.calls(PARALLEL))?;
-        let place =
-            loop_body(call).map_or(pointer.parameter_index(), |_| LoopArgument::Captures as usize);
+        let place = loop_body(call).map_or(pointer.parameter_index(), |_| CAPTURES);
         return owner(call.operand(place));
     }
     let address = pointer.is(Opcode::LLVMLoad).then(|| pointer.operand(0))?;

@@ -66,6 +66,10 @@ impl Kernel {
         self.get(Setting::ExecutionMode) == execution_mode::GENERIC.into()
     }
 
+    pub fn has_sequential_part(self) -> bool {
+        self.get(Setting::ExecutionMode) & i64::from(execution_mode::GENERIC) != 0
+    }
+
     /// Whether the front end has every thread run the code outside the parallel region.
     pub fn is_spmd(self) -> bool {
         self.get(Setting::ExecutionMode) == execution_mode::SPMD.into()

@@ -1,5 +1,6 @@
 //! The calls through which clang's code shares out a loop.
 
+use crate::ir::relation::UNEQUAL;
 use crate::ir::{Block, Builder, Module, Opcode, Set, Value};
 use crate::openmp::locals;
 use crate::openmp::region::REDUCE_THREADS;
@@ -41,6 +42,35 @@ pub fn has_single_chunks(start: Value) -> bool {
 pub fn last_iteration(start: Value) -> Value {
     let ty = start.operand(Argument::Chunk as usize).ty();
     Builder::before(start).load(ty, start.operand(Argument::Last as usize))
+}
+
+/// Makes room before one of flang's calls for a loop, which is skipped if `count` is zero. Gives the
+/// block that follows it.
+pub fn in_place_of(call: Value, count: Value) -> (Builder, Block) {
+    let (b, before, after) = (Builder::before(call), call.block(), call.split_before());
+    before.terminator().erase();
+    b.go_to(before);
+    b.require(b.compare(count, UNEQUAL, 0), after);
+    (b, after)
+}
+
+/// Writes the start of a static schedule, and gives the caller's first iteration and its stride.
+pub fn start(
+    b: &Builder,
+    prefix: &str,
+    schedule: i64,
+    beside: Value,
+    count: Value,
+    chunk: Value,
+) -> (Value, Value) {
+    let ty = count.ty();
+    let [is_last, first, last, stride] =
+        [b.i32(0), ty.zero(), b.sub(count, 1), ty.integer(1)].map(|value| b.local_with(value));
+    let (location, step) = (beside.operand(0), ty.integer(1));
+    let arguments =
+        [location, b.i32(0), b.i32(schedule), is_last, first, last, stride, step, chunk];
+    b.call_named(&format!("{prefix}{}u", b.size_of(ty)), b.void(), &arguments);
+    (b.load(ty, first), b.load(ty, stride))
 }
 
 /// The stores that add the stride of a worksharing loop to a counter.

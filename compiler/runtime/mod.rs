@@ -15,6 +15,7 @@ pub const ALLOCATE_FRAME: &str = "__ferry_alloc_frame";
 pub const FREE_FRAME: &str = "__ferry_free_frame";
 pub const START_TURN: &str = "__ferry_start_turn";
 pub const END_TURN: &str = "__ferry_end_turn";
+pub const ADD_BINS: &str = "__ferry_add_bins";
 pub const SHARING_THREADS: &str = "__ferry_sharing_threads";
 pub const SPMD_BARRIER: &str = "__kmpc_barrier_simple_spmd";
 pub const TEAM_SIZE: &str = "__kmpc_get_hardware_num_threads_in_block";

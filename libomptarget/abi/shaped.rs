@@ -27,9 +27,8 @@ pub unsafe fn decode(items: &Items, head: usize, first: Component) -> Result<Sha
         return Ok(Shaped::Contiguous(Component { size: 0, ..first }));
     }
     let axes = axes.filter(|&(count, _)| count > 1);
-    let follows_on = |bytes: isize, (count, stride)| {
-        (stride == bytes).then_some(bytes.saturating_mul(count))
-    };
+    let follows_on =
+        |bytes: isize, (count, stride)| (stride == bytes).then_some(bytes.saturating_mul(count));
     if let Some(bytes) = axes.clone().try_fold(element, follows_on) {
         return Ok(Shaped::Contiguous(Component { size: bytes as i64, ..first }));
     }

@@ -67,8 +67,7 @@ contains
     chain%next%next%depth = 2
     copy = chain
     chain%next%next%depth = 5
-    chain = chain%next
-    r(12:14) = [copy%next%next%depth, chain%next%depth, merge(1, 0, allocated(chain%next%next))]
+    r(12:14) = [copy%next%next%depth, chain%next%next%depth, merge(1, 0, allocated(copy%next%next%next))]
   end subroutine
 end module
 

@@ -2,8 +2,8 @@
 
 pub mod fortran_lines;
 pub mod fortran_math;
-pub mod fortran_ordered;
 pub mod fortran_reductions;
+pub mod fortran_schedules;
 pub mod fortran_teams;
 mod generic_mode;
 pub mod guarded_stores;

@@ -3,6 +3,8 @@
 pub mod batches;
 pub mod captured_values;
 pub mod flat_loops;
+pub mod fortran_captures;
+pub mod fortran_loops;
 pub mod independent_loops;
 pub mod kept_reductions;
 pub mod math_calls;
@@ -15,6 +17,7 @@ pub mod restricted;
 pub mod shared_arrays;
 pub mod simd_loops;
 pub mod single_chunks;
+pub mod subscripts;
 pub mod team_bounds;
 pub mod team_state;
 
@@ -23,4 +26,11 @@ use crate::ir::Module;
 /// `ferry cc --no-tuning` has clang put this on every function.
 pub fn is_turned_off(module: Module) -> bool {
     module.functions().into_iter().any(|it| it.attribute(ferry_contract::UNTUNED).is_some())
+}
+
+/// Does so for flang.
+pub fn take_setting(module: Module) {
+    if std::env::var_os(ferry_contract::UNTUNED_VARIABLE).is_some() {
+        module.defined_functions().iter().for_each(|it| it.mark(&[ferry_contract::UNTUNED]));
+    }
 }

@@ -5,6 +5,7 @@ use crate::ir::{Builder, Module, Opcode, Value};
 pub const PREFIX: &str = "ferry.note.";
 const STEP: &str = "ferry.note.step.";
 const SIGNED_QUOTIENT: &str = "ferry.note.quotient.signed";
+const COUNTER: &str = "ferry.note.counter.";
 const QUOTIENT: &str = "ferry.note.quotient";
 
 /// The step of a loop whose iterations may be given to any of a team's threads.
@@ -51,6 +52,18 @@ pub fn steps(module: Module) -> Vec<Value> {
 pub fn note_quotient(division: Value) {
     let name = if division.is(Opcode::LLVMSDiv) { SIGNED_QUOTIENT } else { QUOTIENT };
     division.replace_with(note(&Builder::before(division), name, &division.operands()));
+}
+
+/// Keeps LLVM from working out each subscript anew from the wide number that a counter was cut from.
+pub fn note_counter(counter: Value) {
+    let b = Builder::after(counter);
+    let call = note(&b, &format!("{COUNTER}{}", b.size_of(counter.ty())), &[counter]);
+    counter.replace_uses(call);
+    call.set_operand(0, counter);
+}
+
+pub fn is_arithmetic(instruction: Value) -> bool {
+    is_quotient(instruction) || instruction.calls_prefix(COUNTER)
 }
 
 pub fn is_quotient(instruction: Value) -> bool {

@@ -28,11 +28,17 @@ pub const MARK_VERSION: u32 = 1;
 /// `ferry` sets this environment variable for flang, to CUDA's math library. The stage links it.
 pub const LIBDEVICE_VARIABLE: &str = "FERRY_INTERNAL_LIBDEVICE";
 
+/// It sets this one for `--no-tuning`, since flang has no option that marks functions.
+pub const UNTUNED_VARIABLE: &str = "FERRY_INTERNAL_UNTUNED";
+
 /// PTX that has this variable must go through `nvlink`, which marks its stacks as unmeasured.
 pub const OPEN_STACK_SYMBOL: &str = "__ferry_has_open_stack";
 
 /// The attribute of functions that the stage is not to tune.
 pub const UNTUNED: &str = "ferry-untuned";
+
+/// The stage sets this bit in the last argument of a loop of flang's, after which no thread waits.
+pub const WITHOUT_BARRIER: u8 = 2;
 
 /// The stage sets this bit in a loop's schedule, so that the threads of all teams share the loop.
 pub const ACROSS_TEAMS: u32 = 1 << 16;

@@ -2,6 +2,8 @@
 
 use core::ffi::c_void;
 
+use ferry_contract::WITHOUT_BARRIER;
+
 use super::{Counter, Span};
 use crate::Location;
 use crate::team::{self, Member};
@@ -59,12 +61,14 @@ macro_rules! loops {
             count: $type,
             _threads: $type,
             chunk: $type,
-            _one_iteration_each: u8,
+            flags: u8,
         ) {
             let threads = (team::worksharing_member(), chunk.widen());
             run(|iteration| body(iteration, captures), count, UNSHARED, threads);
-            // flang leaves the barrier of `end do` to this, and does not tell of `nowait`.
-            team::barrier();
+            // flang leaves the barrier of `end do` to this.
+            if flags & WITHOUT_BARRIER == 0 {
+                team::barrier();
+            }
         }
 
         #[unsafe(no_mangle)]
@@ -76,7 +80,7 @@ macro_rules! loops {
             chunk: $type,
             _one_iteration_each: u8,
         ) {
-            // flang passes zero for `dist_schedule(static)`, which gives each team one chunk.
+            // By default each team gets one chunk.
             let league = team::league_member();
             let whole = count.widen().div_ceil(league.count.into());
             let teams = (league, if chunk == 0 { whole } else { chunk.widen() });

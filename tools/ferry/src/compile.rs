@@ -131,7 +131,9 @@ impl Flags {
         if tunes && targets.iter().any(|it| matches!(it, BuildTarget::Nvidia(_))) {
             let folder = Installation::find()?.lib().join(whole_program::FOLDER);
             self.tell_linker(NVPTX, flag("--cuda-path=", &folder));
-        } else if !tunes && language != Language::Fortran {
+        } else if !tunes && language == Language::Fortran {
+            self.add(["-Xflang", ferry_contract::UNTUNED]);
+        } else if !tunes {
             self.add(["-Xclang", "-default-function-attr", "-Xclang", ferry_contract::UNTUNED]);
         }
         Ok(())
@@ -267,7 +269,9 @@ pub fn compiler(language: Language) -> Result<PathBuf> {
 pub fn check_stage(language: Language, compiler: &Path) -> Result<()> {
     let installation = Installation::find()?;
     let front_end = match language {
-        Language::Fortran => vec!["-fc1".into(), "-load".into(), installation.flang_plugin()?.into()],
+        Language::Fortran => {
+            vec!["-fc1".into(), "-load".into(), installation.flang_plugin()?.into()]
+        }
         _ => vec!["-cc1".into(), "-load".into(), installation.clang_plugin().into()],
     };
     compiler_stage::check(&installation, compiler, &front_end)

@@ -13,7 +13,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
-use ferry_contract::LIBDEVICE_VARIABLE;
+use ferry_contract::{LIBDEVICE_VARIABLE, UNTUNED, UNTUNED_VARIABLE};
 
 use crate::cuda_toolkit::{self, Toolkit};
 use crate::installation::Installation;
@@ -48,6 +48,9 @@ pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
 fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
     // The driver, which started this process, is also the front end.
     let mut command = Command::new(format!("/proc/{}/exe", std::os::unix::process::parent_id()));
+    if arguments.extract_if(.., |it| it == UNTUNED).count() > 0 {
+        command.env(UNTUNED_VARIABLE, "1");
+    }
     let is_for_gpu = arguments.array_windows().any(|[option, value]| {
         option == "-triple" && value.as_encoded_bytes().starts_with(b"nvptx")
     });

@@ -39,7 +39,10 @@ impl Part {
 
     pub fn files(self, shell: &Shell, extension: &str) -> Result<Vec<PathBuf>> {
         let files = shell.read_dir(layout::root().join("compiler").join(self.folder()))?;
-        Ok(files.into_iter().filter(|it| it.extension().is_some_and(|it| it == extension)).collect())
+        Ok(files
+            .into_iter()
+            .filter(|it| it.extension().is_some_and(|it| it == extension))
+            .collect())
     }
 
     fn work(self) -> PathBuf {
@@ -62,7 +65,8 @@ impl Part {
         let wanted = format!("{flags:?} {}", cmd!(shell, "{clang} --version").read()?);
         write_if_changed(shell, &settings, wanted)?;
         if self == Self::Flang {
-            let (header, ready) = (layout::root().join(SHARED_HEADER), self.work().join("flang.pch"));
+            let (header, ready) =
+                (layout::root().join(SHARED_HEADER), self.work().join("flang.pch"));
             if !is_newer(&ready, [&header, &settings]) {
                 let (flags, options) = (&flags, ["-xc++-header", "-fpch-instantiate-templates"]);
                 cmd!(shell, "{clang} {flags...} {options...} {header} -o {ready}").quiet().run()?;
@@ -75,7 +79,8 @@ impl Part {
     fn compile(self, shell: &Shell) -> Result<Vec<PathBuf>> {
         let (flags, clang) = (&self.flags(shell)?, llvm_tool("clang++"));
         let (work, settings) = (self.work(), self.settings());
-        let (headers, mut objects, mut commands) = (self.files(shell, "h")?, Vec::new(), Vec::new());
+        let (headers, mut objects, mut commands) =
+            (self.files(shell, "h")?, Vec::new(), Vec::new());
         for source in self.files(shell, "cpp")? {
             let object = work.join(source.with_extension("o").file_name().unwrap_or_default());
             if !is_newer(&object, headers.iter().chain([&source, &settings])) {

@@ -30,7 +30,8 @@ pub fn is_arithmetic(call: Value) -> bool {
             && it.is_declaration()
             && !it.name().starts_with("llvm.amdgcn.mbcnt")
     };
-    notes::is_quotient(call) || call.callee().is_some_and(is_plain) && !call.arguments().is_empty()
+    notes::is_arithmetic(call)
+        || call.callee().is_some_and(is_plain) && !call.arguments().is_empty()
 }
 
 impl Body {

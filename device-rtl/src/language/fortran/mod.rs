@@ -5,6 +5,7 @@ mod arrays;
 mod assignment;
 #[cfg(target_arch = "amdgpu")]
 mod bessel;
+mod bins;
 mod characters;
 mod components;
 mod constructors;

@@ -1,4 +1,4 @@
-#include "atomic_elements.h"
+#include "reductions.h"
 
 using namespace mlir;
 
@@ -12,8 +12,8 @@ struct Accesses {
 };
 
 bool collect(Value Array, Accesses &Found) {
-  bool IsElement = fir::isa_ref_type(Array.getType()) &&
-                   fir::isa_trivial(fir::unwrapRefType(Array.getType()));
+  bool IsElement =
+      fir::isa_ref_type(Array.getType()) && fir::isa_trivial(fir::unwrapRefType(Array.getType()));
   return llvm::all_of(Array.getUses(), [&](OpOperand &Use) {
     Operation *User = Use.getOwner();
     if (User->hasAttr(ReadsOnlyShape))
