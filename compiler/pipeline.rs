@@ -63,6 +63,7 @@ impl Stage {
 
             "mark" => link::marks::mark(module),
             "check-marks" => link::marks::check(module)?,
+            "fortran-callbacks" => link::fortran_callbacks::run(module),
             "regions" => link::regions::run(module)?,
             "kernel-table" => link::kernel_table::run(module),
             "open-stacks" => link::open_stacks::run(module),
@@ -215,7 +216,13 @@ impl Stage {
     /// A GPU's whole image, with the device runtime.
     fn link(&self) -> Result {
         let Self { module, passes, optimises } = *self;
-        self.run_all(&["check-marks", "lock-turns", "recursion", "needless-lookups"])?;
+        self.run_all(&[
+            "check-marks",
+            "fortran-callbacks",
+            "lock-turns",
+            "recursion",
+            "needless-lookups",
+        ])?;
         repair::virtual_tables::drop_if_unused(module);
         link::llvm_openmp::hold_runtime(module, passes);
         if optimises {

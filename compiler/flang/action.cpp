@@ -32,27 +32,28 @@ constexpr Pass OnItems[] = {
     ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
     ferry::keepScalarsAbsent,       ferry::dropUnreadMaps,      ferry::checkSections,
     ferry::flattenDescriptors,      ferry::passStrides,         ferry::nameItems,
-    ferry::keepCallsOfRecipes};
+    ferry::keepCallsOfRecipes,      ferry::hoistLoopReductions};
 
-// The rest are for a GPU.
-constexpr Pass OnConstructs[] = {ferry::refuseWideReals, ferry::reduceOpenArrays, ferry::shareBins,
-                                 ferry::putCopiesOnStack, ferry::noteSchedules};
-constexpr Pass OnCalls[] = {ferry::handleDerivedTypes, ferry::writeOutComplexMath,
-                            ferry::putTemporariesOnStack};
+constexpr Pass OnRegions[] = {ferry::findSequentialParts, ferry::widenNests};
+constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
+                                   ferry::shareBins, ferry::putCopiesOnStack, ferry::noteSchedules};
 
-// Each name is that of one of flang's passes over a whole module.
-llvm::ArrayRef<Pass> passesBefore(llvm::StringRef Name, bool IsForGpu) {
-  static constexpr Pass Intrinsics = ferry::inlineIntrinsics, Results = ferry::giveResultsStorage,
-                        Complex = ferry::passComplexNumbers;
-  if (Name == "omp-automap-to-target-data")
-    return OnItems;
-  return llvm::StringSwitch<llvm::ArrayRef<Pass>>(IsForGpu ? Name : "")
-      .Case("lower-hlfir-ordered-assignments", Intrinsics)
-      .Case("bufferize-hlfir", Results)
-      .Case("lower-workshare", OnCalls)
-      .Case("target-rewrite", Complex)
-      .Default({});
-}
+struct Later {
+  // One of flang's passes over a whole module.
+  llvm::StringLiteral Before;
+  bool IsOnlyForGpu;
+  Pass Run;
+};
+
+constexpr Later LaterPasses[] = {
+    {"lower-hlfir-ordered-assignments", true, ferry::inlineIntrinsics},
+    {"bufferize-hlfir", true, ferry::giveResultsStorage},
+    {"lower-workshare", true, ferry::handleDerivedTypes},
+    {"lower-workshare", true, ferry::writeOutComplexMath},
+    {"lower-workshare", true, ferry::putTemporariesOnStack},
+    {"target-rewrite", true, ferry::passComplexNumbers},
+    {"target-rewrite", false, ferry::showSequentialParts},
+};
 
 class Compilation : public CodeGenAction {
 public:
@@ -70,9 +71,9 @@ private:
     lower();
     if (!settleOpenMP())
       return false;
-    ferry::widenNests(*mlirModule);
+    run(OnRegions);
     if (isForGpu())
-      run(OnConstructs);
+      run(OnRegionsOfGpu);
     return true;
   }
 
@@ -101,9 +102,7 @@ private:
     fir::support::registerLLVMTranslation(*mlirCtx);
     mlirCtx->registerActionHandler([this](auto Proceed, const mlir::tracing::Action &Next) {
       if (Next.getTag() == mlir::PassExecutionAction::tag)
-        run(passesBefore(
-            static_cast<const mlir::PassExecutionAction &>(Next).getPass().getArgument(),
-            isForGpu()));
+        runBefore(static_cast<const mlir::PassExecutionAction &>(Next).getPass().getArgument());
       Proceed();
     });
   }
@@ -111,6 +110,15 @@ private:
   void run(llvm::ArrayRef<Pass> Passes) {
     for (Pass It : Passes)
       It(*mlirModule);
+  }
+
+  void runBefore(llvm::StringRef Name) {
+    // By then `do concurrent` has become regions, and no item has gained its descriptor.
+    if (Name == "omp-automap-to-target-data")
+      run(OnItems);
+    for (const Later &It : LaterPasses)
+      if (It.Before == Name && (isForGpu() || !It.IsOnlyForGpu))
+        run(It.Run);
   }
 
   void lower() {

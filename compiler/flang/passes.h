@@ -14,7 +14,10 @@ void dropUnreadMaps(mlir::ModuleOp);
 void checkSections(mlir::ModuleOp);
 void flattenDescriptors(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
+void hoistLoopReductions(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
+void findSequentialParts(mlir::ModuleOp);
+void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);
 void keepCallsOfRecipes(mlir::ModuleOp);
 

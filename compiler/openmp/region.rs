@@ -4,6 +4,7 @@ use super::locals;
 use crate::ir::{Builder, Module, Opcode, Value};
 
 pub const PARALLEL: &str = "__kmpc_parallel_60";
+pub const BARRIER: &str = "__kmpc_barrier";
 pub const REDUCE_THREADS: &str = "__kmpc_nvptx_parallel_reduce_nowait_v2";
 pub const REDUCE_TEAMS: &str = "__kmpc_nvptx_teams_reduce_nowait_v2";
 

@@ -29,6 +29,10 @@ impl Table {
 
     /// Plans the downloads that will end a region which has just been entered, if it stays undisturbed.
     pub fn foresee_exit(&self, clauses: &Clauses, plan: &mut Plan) {
+        // Rows go straight to the host's memory, so they cannot be fetched on trial.
+        if !clauses.strided.is_empty() {
+            return;
+        }
         for item in clauses.items.iter().filter(|item| item.has(Modifiers::FROM)) {
             for block in self.blocks.overlapping(item.range) {
                 if block.created_in == plan.entered_in || item.has(Modifiers::ALWAYS) {
@@ -36,8 +40,6 @@ impl Table {
                 }
             }
         }
-        let entered_in = plan.entered_in;
-        self.move_strided(clauses, Modifiers::FROM, |it| it.created_in == entered_in, plan);
     }
 
     /// Whether no other construct has used the table since the plan's was entered.

@@ -109,11 +109,12 @@ impl Plan {
         }
     }
 
+    pub fn has_downloads(&self) -> bool {
+        !(self.downloads.is_empty() && self.row_downloads.is_empty())
+    }
+
     pub fn has_transfers(&self) -> bool {
-        !(self.uploads.is_empty()
-            && self.downloads.is_empty()
-            && self.row_uploads.is_empty()
-            && self.row_downloads.is_empty())
+        self.has_downloads() || !(self.uploads.is_empty() && self.row_uploads.is_empty())
     }
 
     pub fn has_claims(&self) -> bool {

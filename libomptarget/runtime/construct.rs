@@ -97,6 +97,7 @@ impl<'a> Construct<'a> {
         // A watcher is told of each copy as it happens.
         let is_unseen = self.enter(Sharing::Apart)? && self.queueing.watch.is_none();
         let plan = &mut self.space.plan;
+        let is_unseen = is_unseen && plan.row_uploads.is_empty();
         if !is_unseen || !plan.has_transfers() || !engine.is_worth_deferring(plan) {
             return self.finish();
         }
@@ -237,7 +238,7 @@ impl<'a> Construct<'a> {
     #[inline]
     fn copy_back(&mut self, stream: &mut Stream) -> Result<()> {
         let plan = &self.space.plan;
-        if plan.has_claims() && !plan.downloads.is_empty() && !self.device.is_the_host() {
+        if plan.has_claims() && plan.has_downloads() && !self.device.is_the_host() {
             self.device.engine.wait_for_borrowers(plan.memory())?;
         }
         self.copy(stream, Direction::FromDevice)?;

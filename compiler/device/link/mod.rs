@@ -1,6 +1,7 @@
 //! The passes that join a GPU's code to the device runtime.
 
 pub mod amd_image;
+pub mod fortran_callbacks;
 pub mod kernel_table;
 pub mod llvm_openmp;
 pub mod marks;

@@ -19,7 +19,7 @@ use crate::openmp::fortran::{self, Loop, Trail};
 use crate::openmp::kernel::{self, Kernel};
 use crate::openmp::locals::is_lifetime_marker;
 use crate::openmp::loops::START_TEAMS;
-use crate::openmp::region::{PARALLEL, Region};
+use crate::openmp::region::{BARRIER, PARALLEL, Region};
 use crate::openmp::{self, STACK_SPACE};
 use crate::refusal::{Refusal, Result};
 
@@ -32,7 +32,10 @@ pub fn run(module: Module) -> Result {
 
 fn repair(kernel: Kernel) -> Result {
     let parts = fortran::parts_of(kernel.start.function());
-    let code = Vec::from_iter(parts.iter().flat_map(|it| it.instructions()));
+    let code = parts.iter().flat_map(|it| it.instructions());
+    // flang ends a reduction with one, where LLVM may have sent all but one thread away.
+    let (barriers, code): (Vec<_>, Vec<_>) = code.partition(|it| it.calls(BARRIER));
+    barriers.into_iter().for_each(Value::erase);
     let regions = Vec::from_iter(
         code.iter().filter(|it| it.calls(PARALLEL)).filter_map(|it| Region::of(*it)),
     );

@@ -14,10 +14,8 @@ use crate::openmp;
 use crate::openmp::fortran::Loop;
 use crate::openmp::kernel::{self, Kernel, Setting};
 use crate::openmp::loops::{self, START_THREADS};
-use crate::openmp::region::REDUCE_THREADS;
+use crate::openmp::region::{BARRIER, REDUCE_THREADS};
 use crate::runtime::{ADD_BINS, NEVER_MEETS, SHARING_THREADS};
-
-const BARRIER: &str = "__kmpc_barrier";
 
 pub fn run(module: Module, passes: Passes) {
     if !openmp::is_fortran(module) {

@@ -27,7 +27,8 @@ pub fn choose(module: Module) {
 }
 
 pub fn run(module: Module, passes: Passes) {
-    let kernels = module.defined_functions().into_iter().filter(|it| it.attribute(WANTED).is_some());
+    let kernels =
+        module.defined_functions().into_iter().filter(|it| it.attribute(WANTED).is_some());
     if kernels.flat_map(Value::blocks).filter(|it| tune(*it)).count() > 0 {
         passes.run(module, "function(early-cse,adce,loop-mssa(licm))");
     }
@@ -97,7 +98,8 @@ struct Addresses {
 impl Addresses {
     /// A base, and the bytes from there.
     fn of(&mut self, pointer: Value, depth: usize) -> (Value, Sum) {
-        if depth == 0 || !pointer.is(Opcode::LLVMGetElementPtr) || pointer.operands().len() != 2 {
+        let is_step = pointer.is_instruction() && pointer.is(Opcode::LLVMGetElementPtr);
+        if depth == 0 || !is_step || pointer.operands().len() != 2 {
             return (pointer, Sum::new());
         }
         let (base, offset) = self.of(pointer.operand(0), depth - 1);
