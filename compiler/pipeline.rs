@@ -130,6 +130,7 @@ impl Stage {
                 "mark",
             ]),
             Side::HostDevice => self.run_all(&[
+                "fortran-schedules",
                 "scan",
                 "loop-counters",
                 "stolen-chunks",

@@ -4,8 +4,9 @@
 // itself, with Ferry's between them, and leaves the rest to flang's own action.
 
 #include "passes.h"
-#include "steps.h"
+#include "syntax.h"
 
+#include "flang/Frontend/CompilerInstance.h"
 #include "flang/Frontend/FrontendActions.h"
 #include "flang/Frontend/FrontendPluginRegistry.h"
 #include "flang/Lower/Bridge.h"
@@ -34,9 +35,9 @@ constexpr Pass OnItems[] = {
     ferry::flattenDescriptors,      ferry::passStrides,         ferry::nameItems,
     ferry::keepCallsOfRecipes,      ferry::hoistLoopReductions};
 
-constexpr Pass OnRegions[] = {ferry::findSequentialParts, ferry::widenNests};
+constexpr Pass OnRegions[] = {ferry::findSequentialParts, ferry::widenNests, ferry::noteSchedules};
 constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
-                                   ferry::shareBins, ferry::putCopiesOnStack, ferry::noteSchedules};
+                                   ferry::shareBins, ferry::putCopiesOnStack};
 
 struct Later {
   // One of flang's passes over a whole module.
@@ -62,18 +63,33 @@ public:
 private:
   bool beginSourceFileAction() override {
     enableDelayedPrivatizationStaging = true;
-    if (!runPrescan() || !runParse(false))
-      return false;
-    ferry::keepSteps(getInstance());
-    if (!checkAsForHost())
+    if (!read() || !checkAsForHost())
       return false;
     makeContexts();
     lower();
+    // Until then the module is not valid.
+    ferry::passNoHostVariables(*mlirModule);
     if (!settleOpenMP())
       return false;
     run(OnRegions);
     if (isForGpu())
       run(OnRegionsOfGpu);
+    return true;
+  }
+
+  bool read() {
+    parser::Parsing &Source = getInstance().getParsing();
+    if (!runPrescan())
+      return false;
+    ferry::blankAllocators(Source.cooked().AsCharBlock());
+    if (!runParse(false))
+      return false;
+    std::vector<ferry::Directive> Directives;
+    if (std::optional<parser::Program> &Tree = Source.parseTree())
+      Directives = ferry::findDirectives(*Tree);
+    ferry::respellClauses(Directives);
+    ferry::keepSteps(Directives, Source.allCooked());
+    ferry::renewPrivateNames(Directives);
     return true;
   }
 
@@ -137,7 +153,8 @@ private:
     // For a GPU it would give up at a reduction of an allocatable array, even in the host's code.
     Offloading.OpenMPIsGPU = false;
     setOffloadModuleInterfaceAttributes(Bridge.getModule(), Offloading);
-    Bridge.lower(*Compiler.getParsing().parseTree(), Meaning);
+    if (const std::optional<parser::Program> &Tree = Compiler.getParsing().parseTree())
+      Bridge.lower(*Tree, Meaning);
     mlirModule = Bridge.getModuleAndRelease();
     mlir::cast<mlir::omp::OffloadModuleInterface>(**mlirModule).setIsGPU(isForGpu());
   }

@@ -15,6 +15,7 @@ void checkSections(mlir::ModuleOp);
 void flattenDescriptors(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
 void hoistLoopReductions(mlir::ModuleOp);
+void passNoHostVariables(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
 void findSequentialParts(mlir::ModuleOp);
 void showSequentialParts(mlir::ModuleOp);

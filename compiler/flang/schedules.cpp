@@ -1,4 +1,4 @@
-// Notes in each loop's body how its iterations are to be shared out, which flang drops for a GPU.
+// Notes in each loop's body how its iterations are to be shared out, which flang drops for a device.
 //
 //   !$omp do schedule(static, 4)    body  ->  ferry.schedule(0, 4, waits); body
 //
@@ -51,6 +51,8 @@ static void note(omp::LoopNestOp Nest) {
 }
 
 void noteSchedules(ModuleOp Module) {
+  if (!cast<omp::OffloadModuleInterface>(*Module).getIsTargetDevice())
+    return;
   for (omp::LoopNestOp Nest : all<omp::LoopNestOp>(Module))
     if (runsOnDevice(Nest))
       note(Nest);

@@ -5,6 +5,7 @@
 
 use std::ffi::c_void;
 
+use ferry_contract::WITHOUT_BARRIER;
 use ferry_process::libomp::{self, Location, RegionBody};
 
 /// Tells the one thread that a kernel starts with to run its body.
@@ -95,8 +96,12 @@ macro_rules! loops {
             count: $type,
             _threads: $type,
             chunk: $type,
+            flags: u8,
         ) {
             $run(body, captures, count, [Share::ALL, Share::of_thread(chunk as _)]);
+            if flags & WITHOUT_BARRIER == 0 {
+                libomp::barrier();
+            }
         }
 
         #[unsafe(no_mangle)]

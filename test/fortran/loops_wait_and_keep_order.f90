@@ -1,6 +1,5 @@
 ! `end do` waits for all threads, and `ordered` regions run in order, in a subroutine too.
 !
-! REQUIRES: gpu
 ! BUILD: %fc -O0 %s -o %t.O0
 ! BUILD: %fc -O2 %s -o %t.O2
 ! RUN: %t.O0

@@ -23,7 +23,7 @@ program privates
   p = pair(6, 8)
   scratch = -1
 
-  call enter(table, open, p, scale)
+  !$omp target enter data map(to: table, open, p, scale)
   table = table * 2
   open = open * 2
   p%low = 9
@@ -38,7 +38,7 @@ program privates
   !$omp end target
   if (any(r /= [2, 4, 6, 40, 3, 7, 9, ichar('l')])) error stop 1
   if (table(1) /= 2 .or. open(1) /= 20 .or. scale /= 3 .or. p%high /= 8) error stop 2
-  call leave(table, open, p, scale)
+  !$omp target exit data map(from: table, open, p, scale)
   if (table(1) /= 1 .or. open(1) /= 10 .or. scale /= 2 .or. p%high /= 8) error stop 3
 
   !$omp target teams distribute parallel do firstprivate(table, scale) private(scratch, p) map(from: r)
@@ -59,18 +59,6 @@ program privates
   call inner
   if (kept /= 5 .or. total /= 36) error stop 6
 contains
-  subroutine enter(a, b, c, d)
-    integer :: a(3), b(2), d
-    type(pair) :: c
-    !$omp target enter data map(to: a, b, c, d)
-  end subroutine
-
-  subroutine leave(a, b, c, d)
-    integer :: a(3), b(2), d
-    type(pair) :: c
-    !$omp target exit data map(from: a, b, c, d)
-  end subroutine
-
   subroutine inner
     integer :: j
     !$omp target map(from: kept)

@@ -11,12 +11,12 @@ use ferry_contract::WITHOUT_BARRIER;
 
 use crate::ir::relation::{AT_LEAST, EQUAL};
 use crate::ir::{Builder, Module, Opcode, Value};
-use crate::openmp;
-use crate::openmp::fortran::Loop;
+use crate::openmp::{self, fortran::Loop};
 use crate::refusal::{Refusal, Result};
-use crate::runtime::SHARING_THREADS;
 
 const NOTE: &str = "ferry.schedule";
+/// The place of their number among the arguments of a loop that threads share.
+const THREADS: usize = 4;
 const OPEN: i64 = 0;
 /// One chunk for each.
 const EVEN_SHARE: i64 = -1;
@@ -30,7 +30,11 @@ pub fn run(module: Module) -> Result {
                 .ok_or_else(|| Refusal::at(it.call, "the size of this loop's chunks is lost"))?;
         }
     }
-    module.calls_of(NOTE).into_iter().for_each(Value::erase);
+    if openmp::is_fortran(module) {
+        // One thread has all of an `ordered` loop. libomp would wait for the others' turns.
+        let calls = [NOTE, "__kmpc_ordered", "__kmpc_end_ordered"].map(|it| module.calls_of(it));
+        calls.concat().into_iter().for_each(Value::erase);
+    }
     module.function(NOTE).into_iter().for_each(Value::delete);
     Ok(())
 }
@@ -54,10 +58,7 @@ fn pass_on(it: Loop, note: Value) -> Option<()> {
         Some(OPEN) => None,
         // Left to choose, the teams take one iteration for each of their threads at a time.
         Some(EVEN_SHARE) if it.team_chunk.is_some() && of_teams.is_none() => Some(ty.integer(1)),
-        Some(EVEN_SHARE) => {
-            let threads = openmp::call_runtime(&b, SHARING_THREADS, b.int(32), &[]);
-            Some(share(of_teams.unwrap_or(it.count), threads))
-        }
+        Some(EVEN_SHARE) => Some(share(of_teams.unwrap_or(it.count), it.call.operand(THREADS))),
         Some(ALL) => Some(b.select(b.compare(it.count, EQUAL, 0), ty.integer(1), it.count)),
         _ => Some(given(note.operand(1))?),
     };

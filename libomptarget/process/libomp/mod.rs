@@ -115,6 +115,7 @@ functions! {
     pub safe fn omp_pause_resource(kind: c_int, device: c_int) -> c_int;
 
     safe fn __kmpc_global_thread_num(location: &Location) -> i32;
+    safe fn __kmpc_barrier(location: &Location, thread: i32);
     unsafe fn __kmpc_push_num_threads(location: &Location, thread: i32, count: i32);
     unsafe fn __kmpc_set_thread_limit(location: &Location, thread: i32, limit: i32);
     unsafe fn __kmpc_omp_wait_deps(
@@ -189,6 +190,10 @@ pub fn are_met(dependences: &mut [Dependence]) -> bool {
 
 pub fn this_thread() -> i32 {
     __kmpc_global_thread_num(Location::UNKNOWN)
+}
+
+pub fn barrier() {
+    __kmpc_barrier(Location::UNKNOWN, this_thread());
 }
 
 /// Runs `work` as a deferred target task, a child of the current task.
