@@ -1,4 +1,4 @@
-// Lets a region have a copy of a variable that another construct maps.
+// Lets a region have a copy of a variable that another construct maps, or map another's copy.
 //
 //   !$omp target enter data map(to: x)       block
 //   !$omp target firstprivate(x)        ->     asynchronous :: x
@@ -23,9 +23,9 @@ static const std::list<OmpObject> *copiedBy(const OmpClause &Clause) {
   return First ? &First->v.v : nullptr;
 }
 
-template <class Selection> static std::set<CharBlock> namesIn(const Directive &It, Selection Of) {
+template <class Selection> static std::set<CharBlock> namesIn(ClauseList *Clauses, Selection Of) {
   std::set<CharBlock> Names;
-  for (const std::list<OmpObject> *Items : llvm::map_range(*It.Clauses, Of))
+  for (const std::list<OmpObject> *Items : llvm::map_range(*Clauses, Of))
     if (Items)
       for (const OmpObject &Item : *Items)
         if (const auto *Variable = std::get_if<Designator>(&Item.u))
@@ -55,14 +55,21 @@ static void enclose(const Directive &It, std::list<Name> Names) {
 void renewPrivateNames(llvm::ArrayRef<Directive> Directives) {
   std::set<CharBlock> Mapped;
   for (const Directive &It : Directives)
-    Mapped.merge(namesIn(It, itemsOf));
+    Mapped.merge(namesIn(It.Clauses, itemsOf));
   for (const Directive &It : Directives) {
     if (llvm::omp::getLeafConstructsOrSelf(It.Kind).front() != llvm::omp::Directive::OMPD_target)
       continue;
+    std::set<CharBlock> Copied;
+    for (ClauseList *Outer : It.Around)
+      Copied.merge(namesIn(Outer, copiedBy));
     std::list<Name> Names;
-    for (CharBlock Copied : namesIn(It, copiedBy))
-      if (Mapped.count(Copied))
-        Names.push_back(Name{Copied});
+    auto Renew = [&](const std::set<CharBlock> &Own, const std::set<CharBlock> &Others) {
+      for (CharBlock Text : Own)
+        if (Others.count(Text))
+          Names.push_back(Name{Text});
+    };
+    Renew(namesIn(It.Clauses, copiedBy), Mapped);
+    Renew(namesIn(It.Clauses, itemsOf), Copied);
     if (!Names.empty())
       enclose(It, std::move(Names));
   }

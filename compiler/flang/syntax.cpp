@@ -14,7 +14,7 @@ struct Finder {
   bool Pre(OmpEndLoopDirective &) { return false; }
 
   bool Pre(ExecutableConstruct &Construct) {
-    Open.push_back({&Construct, {}, nullptr, {}});
+    Open.push_back({&Construct, {}, nullptr, {}, {}});
     return true;
   }
 
@@ -28,13 +28,18 @@ struct Finder {
   void Post(OmpDirectiveName &Name) {
     CharBlock WithSentinel(Name.source.begin() - std::strlen("!$omp "), Name.source.end());
     if (Open.back().Source.empty())
-      Open.back() = {Open.back().Construct, Name.v, nullptr, WithSentinel};
+      Open.back() = {Open.back().Construct, Name.v, nullptr, WithSentinel, {}};
   }
 
   void Post(ExecutableConstruct &) {
-    if (Open.back().Clauses)
-      Found.push_back(Open.back());
+    ferry::Directive Ended = Open.back();
     Open.pop_back();
+    if (!Ended.Clauses)
+      return;
+    for (const ferry::Directive &Outer : Open)
+      if (Outer.Clauses)
+        Ended.Around.push_back(Outer.Clauses);
+    Found.push_back(Ended);
   }
 
   // The outermost stands for what lies outside all constructs.

@@ -7,12 +7,16 @@
 
 namespace ferry {
 
+using ClauseList = std::list<Fortran::parser::OmpClause>;
+
 struct Directive {
   Fortran::parser::ExecutableConstruct *Construct;
   llvm::omp::Directive Kind;
-  std::list<Fortran::parser::OmpClause> *Clauses;
+  ClauseList *Clauses;
   // It starts before the construct's own. flang finds a scope by the text that it covers.
   Fortran::parser::CharBlock Source;
+  // The clauses of the constructs that hold it.
+  std::vector<ClauseList *> Around;
 };
 
 // Those that have clauses. Inner ones come first, and each stays valid when an outer one moves.

@@ -56,6 +56,16 @@ program privates
   !$omp taskwait
   if (any(r /= 4)) error stop 5
 
+  !$omp parallel private(scale, table) num_threads(2)
+  scale = 4
+  table = 1
+  !$omp target map(scale, table)
+  table = table + scale
+  !$omp end target
+  if (any(table /= 5)) error stop 7
+  !$omp end parallel
+  if (any(table /= 0)) error stop 8
+
   call inner
   if (kept /= 5 .or. total /= 36) error stop 6
 contains
