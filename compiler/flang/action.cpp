@@ -29,13 +29,21 @@ namespace {
 using Pass = void (*)(mlir::ModuleOp);
 
 // These settle the kernels' arguments, so they are the same for the host and for every device.
-constexpr Pass OnItems[] = {
-    ferry::mapConcurrentReductions, ferry::deferDataConstructs, ferry::mendTargetPrivates,
-    ferry::keepScalarsAbsent,       ferry::dropUnreadMaps,      ferry::checkSections,
-    ferry::flattenDescriptors,      ferry::passStrides,         ferry::nameItems,
-    ferry::keepCallsOfRecipes,      ferry::hoistLoopReductions};
+constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
+                            ferry::deferDataConstructs,
+                            ferry::mapCharacters,
+                            ferry::mendTargetPrivates,
+                            ferry::keepScalarsAbsent,
+                            ferry::dropNeedlessMaps,
+                            ferry::checkSections,
+                            ferry::flattenDescriptors,
+                            ferry::passStrides,
+                            ferry::nameItems,
+                            ferry::keepCallsOfRecipes,
+                            ferry::hoistLoopReductions};
 
-constexpr Pass OnRegions[] = {ferry::findSequentialParts, ferry::widenNests, ferry::noteSchedules};
+constexpr Pass OnRegions[] = {ferry::readOriginalBounds, ferry::findSequentialParts,
+                              ferry::widenNests, ferry::noteSchedules};
 constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
                                    ferry::shareBins, ferry::putCopiesOnStack};
 
@@ -65,6 +73,7 @@ private:
     enableDelayedPrivatizationStaging = true;
     if (!read() || !checkAsForHost())
       return false;
+    ferry::shareCharacters(getInstance().getSemanticsContext().globalScope());
     makeContexts();
     lower();
     // Until then the module is not valid.

@@ -43,11 +43,33 @@ bool runsOnDevice(Operation *Op) {
          llvm::any_of(*Uses, [](SymbolTable::SymbolUse It) { return runsOnDevice(It.getUser()); });
 }
 
+StringRef calleeName(fir::CallOp Call) {
+  SymbolRefAttr Name = Call.getCalleeAttr();
+  return Name ? Name.getLeafReference().getValue() : "";
+}
+
+func::FuncOp calleeOf(fir::CallOp Call) {
+  return Call->getParentOfType<ModuleOp>().lookupSymbol<func::FuncOp>(calleeName(Call));
+}
+
 bool hasDescriptors(Type Whole) {
   Type Element = fir::unwrapSequenceType(Whole);
   if (auto Record = dyn_cast<fir::RecordType>(Element))
     return llvm::any_of(llvm::make_second_range(Record.getTypeList()), hasDescriptors);
   return isa<fir::BaseBoxType>(Element);
+}
+
+omp::PrivateClauseOp privatiserOf(OpOperand &Use) {
+  Operation *User = Use.getOwner();
+  auto Clauses = dyn_cast<omp::BlockArgOpenMPOpInterface>(User);
+  if (!Clauses || Clauses.numPrivateBlockArgs() == 0)
+    return {};
+  OperandRange Variables = Clauses.getPrivateVars();
+  unsigned Place = Use.getOperandNumber() - Variables.getBeginOperandIndex();
+  if (Place >= Variables.size())
+    return {};
+  auto Name = cast<SymbolRefAttr>(cast<ArrayAttr>(User->getAttr("private_syms"))[Place]);
+  return User->getParentOfType<ModuleOp>().lookupSymbol<omp::PrivateClauseOp>(Name);
 }
 
 bool isOptional(Value Variable) {

@@ -38,7 +38,14 @@ template <class Op> llvm::SmallVector<Op> all(mlir::Operation *Within) {
 // A GPU's module also has the host's code around each region, which is dropped at the end.
 bool runsOnDevice(mlir::Operation *);
 
+// Empty for a call through a pointer.
+llvm::StringRef calleeName(fir::CallOp);
+mlir::func::FuncOp calleeOf(fir::CallOp);
+
 bool hasDescriptors(mlir::Type);
+
+// The recipe by which a construct makes its own copy of this operand, if it does.
+mlir::omp::PrivateClauseOp privatiserOf(mlir::OpOperand &);
 
 bool isOptional(mlir::Value Variable);
 

@@ -36,9 +36,9 @@ static SmallVector<NamedAttribute> byValue(Type Given) {
   if (!Number)
     return {};
   mlir::Builder B(Given.getContext());
-  unsigned Bytes = llvm::PowerOf2Ceil(Number.getElementType().getIntOrFloatBitWidth() / 8);
+  uint64_t Bytes = llvm::PowerOf2Ceil(Number.getElementType().getIntOrFloatBitWidth() / 8);
   return {B.getNamedAttr("llvm.byval", TypeAttr::get(asPair(Given))),
-          B.getNamedAttr("llvm.align", B.getI32IntegerAttr(Bytes))};
+          B.getNamedAttr("llvm.align", B.getI32IntegerAttr(static_cast<int32_t>(Bytes)))};
 }
 
 static void convert(func::FuncOp Function) {

@@ -164,9 +164,9 @@ Complex power(Complex Base, Complex Exponent) {
 StringRef nameOf(Operation *Op) {
   StringRef Name = Op->getName().getStringRef();
   auto Call = dyn_cast<fir::CallOp>(Op);
-  if (!Call || !Call.getCallee())
+  if (!Call)
     return Name.consume_front("complex.") ? Name : "";
-  Name = Call.getCallee()->getLeafReference();
+  Name = ferry::calleeName(Call);
   Name.consume_back("f");
   return Name.consume_front("c") ? Name : "";
 }

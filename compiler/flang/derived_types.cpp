@@ -245,7 +245,7 @@ void clearTableOfComponents(fir::GlobalOp Table) {
 void handleDerivedTypes(ModuleOp Module) {
   llvm::for_each(Module.getOps<fir::GlobalOp>(), clearTableOfComponents);
   for (fir::CallOp Call : all<fir::CallOp>(Module)) {
-    StringRef Routine = Call.getCallee() ? Call.getCallee()->getLeafReference().getValue() : "";
+    StringRef Routine = calleeName(Call);
     if (!Routine.consume_front("_FortranA") || !llvm::is_contained(Routines, Routine))
       continue;
     Value Operand = original(Call.getOperand(Routine == Push));

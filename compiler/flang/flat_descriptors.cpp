@@ -7,7 +7,6 @@
 
 #include "items.h"
 #include "passes.h"
-#include "uses.h"
 
 using namespace mlir;
 
@@ -44,7 +43,7 @@ static void flatten(omp::TargetOp Target, BlockArgument Received) {
 
   boundWhole(Host, Old, Box);
   StridedItem Passed;
-  if (mayBeStrided(Old) && !isEmpty(Old))
+  if (mayBeStrided(Old))
     Passed = appendStrided(Target, Old, Box);
   else
     Passed.Base = appendContiguous(Target, Old, Box);
@@ -55,7 +54,8 @@ static void flatten(omp::TargetOp Target, BlockArgument Received) {
   SmallVector<Value> Lower, Extents;
   for (unsigned Dimension = 0; Dimension < fir::getBoxRank(Kind); ++Dimension) {
     fir::BoxDimsOp Bounds = Host.dimension(Box, Dimension);
-    bool IsKnown = !Passed.Counts.empty() && !isSection(Old);
+    // The host may have made the item empty, where a device has not.
+    bool IsKnown = Dimension > 0 && !Passed.Counts.empty() && !isSection(Old);
     Extents.push_back(IsKnown ? Device.load(Passed.Counts[Dimension]) : Pass(Bounds.getExtent()));
     Lower.push_back(IsAddress ? Pass(Bounds.getLowerBound()) : Device.index(1));
   }

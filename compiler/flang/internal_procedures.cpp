@@ -13,8 +13,7 @@ using namespace mlir;
 namespace ferry {
 
 static void refuseHostVariables(fir::CallOp Call, llvm::SmallPtrSetImpl<Operation *> &Seen) {
-  auto Module = Call->getParentOfType<ModuleOp>();
-  auto Callee = Call.getCallee() ? Module.lookupSymbol<func::FuncOp>(*Call.getCallee()) : nullptr;
+  func::FuncOp Callee = calleeOf(Call);
   if (!Callee || !fir::hasHostAssociationArgument(Callee) || !Seen.insert(Callee).second)
     return;
   for (hlfir::DeclareOp Variable : all<hlfir::DeclareOp>(Callee))

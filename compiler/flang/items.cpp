@@ -73,6 +73,31 @@ void boundWhole(Builder &B, Item It, Value Box) {
   }
 }
 
+// Other procedures reach such a variable through the device's own descriptor.
+static bool isOnDevice(Value Descriptor) {
+  while (auto Declaration = Descriptor.getDefiningOp<hlfir::DeclareOp>())
+    Descriptor = Declaration.getMemref();
+  auto Address = Descriptor.getDefiningOp<fir::AddrOfOp>();
+  if (!Address)
+    return false;
+  auto Module = Address->getParentOfType<ModuleOp>();
+  return Module.lookupSymbol(Address.getSymbol())->hasAttr("omp.declare_target");
+}
+
+bool canFlatten(Item It, Value Received) {
+  Value Descriptor = descriptorOf(It);
+  if (!Descriptor || !It.getMembers().empty() || isOnDevice(Descriptor) ||
+      has(It, Flags::is_device_ptr) || Received.getType() != Descriptor.getType())
+    return false;
+  auto Kind = dyn_cast<fir::BoxType>(fir::unwrapRefType(Descriptor.getType()));
+  if (!Kind || Kind.isAssumedRank())
+    return false;
+  Type Element = fir::getFortranElementType(Kind);
+  // flang adds items for the components of a scalar.
+  bool HasMore = fir::getBoxRank(Kind) == 0 && hasDescriptors(Element);
+  return !HasMore && !fir::hasDynamicSize(Element) && !isa<NoneType>(Element);
+}
+
 static Value describeExplicitShape(Builder &B, Value Address) {
   auto Array = dyn_cast<fir::SequenceType>(fir::unwrapRefType(Address.getType()));
   if (!Array || fir::hasDynamicSize(Array.getEleTy()))

@@ -24,6 +24,10 @@ mlir::omp::MapBoundsOp boundsOf(Item, unsigned Dimension);
 // The descriptor, or its address, if the program has one for the item.
 mlir::Value descriptorOf(Item);
 
+// Whether the region can do with a descriptor of its own for the item. The host and each device must
+// agree, so this does not look into the region, which differs between them.
+bool canFlatten(Item, mlir::Value Received);
+
 // Describes the whole variable, as empty if it is absent. Null if its shape is not known.
 mlir::Value describe(Builder &, Item);
 

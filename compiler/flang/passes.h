@@ -4,19 +4,28 @@
 
 #include "flang.h"
 
+namespace Fortran::semantics {
+class Scope;
+}
+
 namespace ferry {
+
+// On the names, before there is any MLIR.
+void shareCharacters(Fortran::semantics::Scope &);
 
 void mapConcurrentReductions(mlir::ModuleOp);
 void deferDataConstructs(mlir::ModuleOp);
+void mapCharacters(mlir::ModuleOp);
 void mendTargetPrivates(mlir::ModuleOp);
 void keepScalarsAbsent(mlir::ModuleOp);
-void dropUnreadMaps(mlir::ModuleOp);
+void dropNeedlessMaps(mlir::ModuleOp);
 void checkSections(mlir::ModuleOp);
 void flattenDescriptors(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
 void hoistLoopReductions(mlir::ModuleOp);
 void passNoHostVariables(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
+void readOriginalBounds(mlir::ModuleOp);
 void findSequentialParts(mlir::ModuleOp);
 void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);

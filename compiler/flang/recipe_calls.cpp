@@ -18,8 +18,7 @@ void keepCallsOfRecipes(ModuleOp Module) {
     if (!isa<omp::PrivateClauseOp, omp::DeclareReductionOp>(Recipe))
       continue;
     for (fir::CallOp Call : all<fir::CallOp>(&Recipe)) {
-      auto Callee =
-          Call.getCallee() ? Module.lookupSymbol<func::FuncOp>(*Call.getCallee()) : nullptr;
+      func::FuncOp Callee = calleeOf(Call);
       if (Callee && (Callee.empty() || runsOnDevice(Call)))
         cast<omp::DeclareTargetInterface>(*Callee).setDeclareTarget(
             omp::DeclareTargetDeviceType::any, omp::DeclareTargetCaptureClause::to, false);

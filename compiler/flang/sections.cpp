@@ -16,7 +16,7 @@ constexpr StringLiteral Advice = "Map whole columns, or the whole array. `target
                                  "any section of that.";
 
 static void stopIf(Builder &B, Value HasGaps, Item It) {
-  std::string Cause = "map(" + It.getName()->str() + ") names a section that is not contiguous";
+  std::string Cause = "map(" + It.getNameAttr().str() + ") names a section that is not contiguous";
   if (matchPattern(HasGaps, m_One()))
     refuse(B.Line, Cause, Advice);
   if (matchPattern(HasGaps, m_Zero()))

@@ -5,8 +5,8 @@
 //
 // flang's copy takes the device's values if `a` is present, where it must take the host's.
 
+#include "items.h"
 #include "passes.h"
-#include "uses.h"
 
 using namespace mlir;
 
@@ -18,7 +18,7 @@ static void dropPrivate(omp::TargetOp Target, unsigned Place, Value Replacement)
   Target.getRegion().eraseArgument(Copy.getArgNumber());
   Target.getPrivateVarsMutable().erase(Place);
   SmallVector<Attribute> Recipes(Target.getPrivateSymsAttr().getValue());
-  SmallVector<int64_t> Maps(*Target.getPrivateMaps());
+  SmallVector<int64_t> Maps(Target.getPrivateMapsAttr().asArrayRef());
   Recipes.erase(Recipes.begin() + Place);
   Maps.erase(Maps.begin() + Place);
   Target.setPrivateSymsAttr(ArrayAttr::get(Target.getContext(), Recipes));
@@ -29,8 +29,21 @@ static void dropPrivate(omp::TargetOp Target, unsigned Place, Value Replacement)
   }
 }
 
+// The runtime's copy is not the kernel's to free. A function in a loop's bounds is in the region only
+// for a device, so none counts.
+static bool keepsStorage(Value Descriptor) {
+  return llvm::all_of(Descriptor.getUsers(), [](Operation *User) {
+    if (isa<hlfir::DeclareOp>(User))
+      return llvm::all_of(User->getResults(), keepsStorage);
+    if (auto Assignment = dyn_cast<hlfir::AssignOp>(User))
+      return !Assignment.isAllocatableAssignment();
+    return isa<fir::LoadOp, fir::IsPresentOp, omp::BlockArgOpenMPOpInterface>(User) ||
+           (isa<fir::CallOp>(User) && User->getNumResults() != 0);
+  });
+}
+
 static void mend(omp::TargetOp Target, unsigned Place) {
-  int64_t MapPlace = (*Target.getPrivateMaps())[Place];
+  int64_t MapPlace = Target.getPrivateMapsAttr()[Place];
   if (MapPlace < 0)
     return;
   auto Clauses = cast<omp::BlockArgOpenMPOpInterface>(*Target);
@@ -61,7 +74,7 @@ static void mend(omp::TargetOp Target, unsigned Place) {
   if (Target.getNowait() || hasDescriptors(Data) || fir::hasDynamicSize(Data) ||
       fir::isPointerType(Copy.getType()))
     return;
-  if (descriptorOf(It) && !canFlatten(It, Copy))
+  if (descriptorOf(It) && !(canFlatten(It, Copy) && keepsStorage(Copy)))
     return;
   omp::PrivateClauseOp Recipe = privatiserOf(Target.getPrivateVarsMutable()[Place]);
   bool IsFirst = Recipe.getDataSharingType() == omp::DataSharingClauseType::FirstPrivate;

@@ -22,7 +22,8 @@ impl Constructor {
         unsafe {
             if self.count == self.capacity {
                 self.capacity = 2 * self.capacity + 4;
-                let (old, new) = (result.header().base, heap::allocate_or_stop(self.capacity * each));
+                let (old, new) =
+                    (result.header().base, heap::allocate_or_stop(self.capacity * each));
                 if self.count != 0 {
                     new.copy_from_nonoverlapping(old, self.count * each);
                 }

@@ -29,7 +29,8 @@ extern "C" fn _FortranASpread(
     _line: u32,
 ) {
     let (before, copies) = (dimension as usize - 1, copies.max(0) as usize);
-    let extents = source.extents().take(before).chain([copies]).chain(source.extents().skip(before));
+    let extents =
+        source.extents().take(before).chain([copies]).chain(source.extents().skip(before));
     let lines = Lines { length: copies, ..source.lines(dimension) };
     gather(result, source, extents, |index| source.element(lines.line_and_place(index).0));
 }
@@ -79,9 +80,11 @@ extern "C" fn _FortranAReshape(
     let extent = |dimension| shape.integer_at(dimension).max(1) as usize;
     let extents = (0..shape.count()).map(|it| shape.integer_at(it).max(0) as usize);
     gather(result, source, extents, |index| {
-        let subscript =
-            |dimension| (0..dimension).fold(index, |it, inner| it / extent(inner)) % extent(dimension);
-        let dimension = |turn| order.if_present().map_or(turn, |it| it.integer_at(turn) as usize - 1);
+        let subscript = |dimension| {
+            (0..dimension).fold(index, |it, inner| it / extent(inner)) % extent(dimension)
+        };
+        let dimension =
+            |turn| order.if_present().map_or(turn, |it| it.integer_at(turn) as usize - 1);
         let slowest_first = (0..shape.count()).rev().map(dimension);
         let place = slowest_first.fold(0, |place, it| place * extent(it) + subscript(it));
         match place.checked_sub(source.count()) {

@@ -1,0 +1,40 @@
+// Maps a character variable that a region uses and no clause names, as OpenMP does any that is not a number.
+//
+//   character :: c
+//   !$omp target      firstprivate(c)  ->  map(tofrom: c)
+
+#include "flang/Semantics/scope.h"
+#include "items.h"
+#include "passes.h"
+
+using namespace mlir;
+using Fortran::semantics::DeclTypeSpec;
+using Fortran::semantics::Scope;
+using Fortran::semantics::Symbol;
+
+namespace ferry {
+
+void shareCharacters(Scope &Within) {
+  StringRef Text(Within.sourceRange().begin(), Within.sourceRange().size());
+  Text.consume_front("!$omp ");
+  if (Within.kind() == Scope::Kind::OtherConstruct && Text.starts_with("target"))
+    for (auto &Entry : Within) {
+      Symbol &Variable = *Entry.second;
+      const DeclTypeSpec *Kind = Variable.GetType();
+      if (Variable.test(Symbol::Flag::OmpImplicit) && Kind &&
+          Kind->category() == DeclTypeSpec::Character)
+        Variable.flags().reset(Symbol::Flag::OmpImplicit).reset(Symbol::Flag::OmpFirstPrivate);
+    }
+  llvm::for_each(Within.children(), shareCharacters);
+}
+
+void mapCharacters(ModuleOp Module) {
+  for (Item It : all<Item>(Module))
+    if (has(It, Flags::implicit) && isa<fir::CharacterType>(It.getVarType()) &&
+        It.getMapCaptureType() == omp::VariableCaptureKind::ByCopy) {
+      It.setMapCaptureType(omp::VariableCaptureKind::ByRef);
+      It.setMapType(Flags::implicit | Flags::to | Flags::from);
+    }
+}
+
+} // namespace ferry
