@@ -84,13 +84,7 @@ impl Builder {
     pub fn before(instruction: Value) -> Self {
         let builder = Self::at_end(instruction.block());
         llvm!(LLVMPositionBuilderBefore(builder.raw, instruction.0));
-        let mut line = llvm!(LLVMInstructionGetDebugLoc(instruction.0));
-        let scope = llvm!(LLVMGetSubprogram(instruction.function().0));
-        if line.is_null() && !scope.is_null() {
-            // In a function with lines, a call must have one.
-            let (context, none) = (builder.context(), std::ptr::null_mut());
-            line = llvm!(LLVMDIBuilderCreateDebugLocation(context, 0, 0, scope, none));
-        }
+        let line = instruction.line_or_zero();
         llvm!(LLVMSetCurrentDebugLocation2(builder.raw, line));
         builder
     }

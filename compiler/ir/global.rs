@@ -273,4 +273,10 @@ impl Value {
             model.attribute(name).inspect(|value| self.set_attribute(name, value));
         }
     }
+
+    /// For a function that has got the body of one that is about to be deleted.
+    pub fn take_lines_of(self, old: Self) {
+        let lines = llvm!(LLVMGetSubprogram(old.0));
+        llvm!(LLVMSetSubprogram(self.0, lines));
+    }
 }

@@ -213,7 +213,24 @@ impl Value {
         llvm!(LLVMSetInstrParamAlignment(self.0, argument as u32 + 1, bytes));
     }
 
+    /// In a function with lines, a call must have one.
+    pub(super) fn line_or_zero(self) -> llvm_sys::prelude::LLVMMetadataRef {
+        let (line, function) = (llvm!(LLVMInstructionGetDebugLoc(self.0)), self.function());
+        let scope = llvm!(LLVMGetSubprogram(function.0));
+        if !line.is_null() || scope.is_null() {
+            return line;
+        }
+        let (context, none) = (function.module().context(), std::ptr::null_mut());
+        llvm!(LLVMDIBuilderCreateDebugLocation(context, 0, 0, scope, none))
+    }
+
+    pub fn give_line(self) {
+        let line = self.line_or_zero();
+        llvm!(LLVMInstructionSetDebugLoc(self.0, line));
+    }
+
     pub fn inline(self) {
+        self.give_line();
         assert!(llvm!(ferry_inline(self.0)), "a function of Ferry's could not be inlined");
     }
 

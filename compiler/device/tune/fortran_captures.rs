@@ -77,6 +77,7 @@ fn unpack(region: Region) -> Option<()> {
     region.call.set_operand(Argument::Captures as usize, captures);
     region.call.set_operand(Argument::CaptureCount as usize, b.i64(fields.len() as i64));
     call.inline();
+    new.take_lines_of(old);
     old.delete();
     Some(())
 }
