@@ -42,8 +42,8 @@ constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
                             ferry::keepCallsOfRecipes,
                             ferry::hoistLoopReductions};
 
-constexpr Pass OnRegions[] = {ferry::readOriginalBounds, ferry::findSequentialParts,
-                              ferry::widenNests, ferry::noteSchedules};
+constexpr Pass OnRegions[] = {ferry::readOriginalBounds, ferry::joinSimdReductions,
+                              ferry::findSequentialParts, ferry::widenNests, ferry::noteSchedules};
 constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
                                    ferry::shareBins, ferry::putCopiesOnStack};
 

@@ -26,6 +26,7 @@ void hoistLoopReductions(mlir::ModuleOp);
 void passNoHostVariables(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
 void readOriginalBounds(mlir::ModuleOp);
+void joinSimdReductions(mlir::ModuleOp);
 void findSequentialParts(mlir::ModuleOp);
 void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);

@@ -27,7 +27,7 @@ static bool hasStep(const OmpObject &Object) {
 [[noreturn]] static void refuseStep(CharBlock Text, const AllCookedSources &Sources) {
   mlir::MLIRContext Context(mlir::MLIRContext::Threading::DISABLED);
   mlir::Location Where = mlir::UnknownLoc::get(&Context);
-  if (auto Place = Sources.GetSourcePositionRange(Text))
+  if (auto Place = Sources.GetSourcePositionRange(CharBlock(Text.begin(), 1)))
     Where = mlir::FileLineColLoc::get(&Context, *Place->first.path, Place->first.line, 0);
   refuse(Where, "map(" + Text.ToString() + ") has a step, which OpenMP does not allow",
          "Map it without the step. `target update` can have one.");

@@ -15,7 +15,7 @@ program gaps
   rows = 4 - command_argument_count()
   ! RUNNING: mapped.f90:[[@LINE+3]]): map(open(1:rows,2:3)) names a section that is not contiguous
   ! BUILDING: mapped.f90:[[@LINE+2]]: error: map(fixed(1:2,:)) names a section that is not contiguous
-  ! STEP: mapped.f90:[[@LINE+1]]: error: map(open(::rows, 1)) has a step
+  ! STEP: mapped.f90:[[@LINE+1]]: error: map(open(::rows,1)) has a step
   !$omp target map(SECTION) map(cube(:, 2, 3))
   open(:, 2:3) = 1
   cube(:, 2, 3) = 1
