@@ -1,7 +1,7 @@
 ! Fortran's loops get batches and shared bins, and a launch copies no descriptor or private array.
 !
 ! REQUIRES: sim
-! BUILD: %fc -O2 -Rpass=ferry -Xoffload-linker --plugin-opt=-pass-remarks=ferry %s -o %t 2> %t.remarks
+! BUILD: %fc -O2 -Rpass=ferry -Xoffload-linker --plugin-opt=-pass-remarks=ferry %s -o %t &> %t.remarks
 ! RUN: FileCheck %s --check-prefix=REMARK < %t.remarks
 ! RUN: %ferry inspect %t | FileCheck %s --check-prefix=MODE
 ! RUN: LIBOMPTARGET_INFO=48 %t 2>&1 | FileCheck %s
