@@ -95,7 +95,10 @@ void showSequentialParts(ModuleOp Module) {
     Region &Part = Teams.empty() ? Target.getRegion() : (*Teams.begin()).getRegion();
     Builder B(&Part.front().front());
     Value Zero = B.createIntegerConstant(B.Line, B.getI64Type(), 0);
-    B.make<omp::MapBoundsOp>(B.getType<omp::MapBoundsType>(), Zero, Zero, Zero, Zero, false, Zero);
+    // With no use outside `distribute`, all threads of a region would reduce across the teams.
+    bool Reduces = !Teams.empty() && (*Teams.begin()).getNumReductionVars() != 0;
+    Value Use = Reduces ? B.cast(B.getI64Type(), Part.getArguments().back()) : Zero;
+    B.make<omp::MapBoundsOp>(B.getType<omp::MapBoundsType>(), Use, Zero, Zero, Zero, false, Zero);
   }
 }
 
