@@ -7,7 +7,7 @@ program takes the numbers of the constructs to run, and by default runs all.
 import random
 import sys
 
-from directives import SCHEDULES, Directive, Directives
+from directives import Directives
 from loops import Nest, random_nest
 from variables import PRELUDE, Variable, random_variables, reduction_by_team
 
@@ -39,12 +39,7 @@ class Construct(Directives):
         return variable
 
     def inner_loop(self) -> list[str]:
-        forms = ["parallel for", "parallel for", "parallel for simd", "simd"]
-        directive = Directive(self.rng.choice(forms).split(), ["reduction(+ : row)"])
-        if "for" in directive.words:
-            directive.clauses.append(f"num_threads({self.number([1, 3, 32, 40])})")
-            directive.clauses.append(f"schedule({self.rng.choice(SCHEDULES).format(2)})")
-        directive.clauses.append("lastprivate(seen)")
+        directive = self.inner_directive()
         return [
             "long row = k, seen = -1;",
             str(directive),

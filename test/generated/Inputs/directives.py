@@ -79,3 +79,12 @@ class Directives:
             is_lone_parallel = "parallel" in directive.words and directive is not innermost
             if set(directive.words) - {"target", "distribute"} and not is_lone_parallel:
                 directive.clauses.append(variable.clause)
+
+    def inner_directive(self) -> Directive:
+        forms = ["parallel for", "parallel for", "parallel for simd", "simd"]
+        directive = Directive(self.rng.choice(forms).split(), ["reduction(+ : row)"])
+        if "for" in directive.words:
+            directive.clauses.append(f"num_threads({self.number([1, 3, 32, 40])})")
+            directive.clauses.append(f"schedule({self.rng.choice(SCHEDULES).format(2)})")
+        directive.clauses.append("lastprivate(seen)")
+        return directive

@@ -7,7 +7,7 @@ the loop's arrays are also of a random kind.
 import random
 import sys
 
-from directives import SCHEDULES, Directive, Directives
+from directives import Directive, Directives
 from loops import LENGTHS, Nest
 from variables import Variable
 
@@ -97,12 +97,7 @@ class Construct(Directives):
         self.directives[-1].clauses += ["private(k, row, seen)", f"collapse({self.nest.depth})"]
 
     def inner_loop(self) -> list[str]:
-        forms = ["parallel for", "parallel for", "parallel for simd", "simd"]
-        directive = Directive(self.rng.choice(forms).split(), ["reduction(+ : row)"])
-        if "for" in directive.words:
-            directive.clauses.append(f"num_threads({self.number([1, 3, 32, 40])})")
-            directive.clauses.append(f"schedule({self.rng.choice(SCHEDULES).format(2)})")
-        directive.clauses.append("lastprivate(seen)")
+        directive = self.inner_directive()
         return [
             "row = k; seen = -1",
             spelt(directive),
