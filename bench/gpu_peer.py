@@ -39,3 +39,7 @@ def compiler(architecture: str) -> list[str]:
     command = [str(LLVM_BIN / "clang"), "-fopenmp", "-foffload-lto"]
     command += [f"--offload-arch={architecture}", f"--cuda-path={DOWNLOADS / 'cuda'}"]
     return command + ["-Xoffload-linker", f"-L{FOLDER}", f"-L{FOLDER}", f"-L{LIBRARIES}"]
+
+
+if __name__ == "__main__":
+    fetch()

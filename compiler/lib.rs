@@ -12,6 +12,7 @@
 
 mod contents;
 mod device;
+mod entries;
 mod host;
 mod ir;
 mod openmp;

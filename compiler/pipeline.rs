@@ -32,11 +32,14 @@ impl Stage {
             "initial-device" => host::initial_device::run(module),
             "end-pointers" => host::end_pointers::run(module),
             "task-reductions" => host::task_reductions::run(module),
+            "library-entries" => host::library_entries::run(module),
             "late-waits" => host::late_waits::run(module),
             "data-device" => host::data_device::run(module),
             "fortran-addresses" => host::fortran_addresses::run(module),
             "fortran-optional" => host::fortran_optional::run(module),
+            "fortran-units" => host::fortran_units::run(module),
             "strided-update" => host::strided_update::run(module)?,
+            "unified-heap" => host::unified_heap::run(module),
             "shared-scalars" => host::shared_scalars::run(module)?,
 
             "scan" => repair::scan::run(module)?,
@@ -54,6 +57,9 @@ impl Stage {
             "last-iteration" => repair::last_iteration::run(module),
             "recursion" => repair::recursion::run(module),
             "static-destructors" => repair::static_destructors::run(module),
+            "standard-streams" => repair::standard_streams::run(module),
+            "linked-variables" => repair::linked_variables::run(module),
+            "wide-atomics" => repair::wide_atomics::run(module)?,
             "local-tables" => repair::local_tables::run(module),
             "local-atomics" => repair::local_atomics::run(module)?,
             "narrow-stores" => repair::narrow_stores::run(module),
@@ -65,6 +71,9 @@ impl Stage {
             "check-marks" => link::marks::check(module)?,
             "fortran-callbacks" => link::fortran_callbacks::run(module),
             "regions" => link::regions::run(module)?,
+            "unanswered-calls" => link::unanswered_calls::run(module),
+            "note-lines" => link::missing_functions::note_lines(module),
+            "missing-functions" => link::missing_functions::check(module)?,
             "kernel-table" => link::kernel_table::run(module),
             "open-stacks" => link::open_stacks::run(module),
             "reach" => link::reach::run(module),
@@ -126,6 +135,7 @@ impl Stage {
                 "stolen-chunks",
                 "task-reductions",
                 "end-pointers",
+                "library-entries",
                 "virtual-tables",
                 "mark",
             ]),
@@ -135,6 +145,9 @@ impl Stage {
                 "loop-counters",
                 "stolen-chunks",
                 "indirect-calls",
+                "fortran-units",
+                "standard-streams",
+                "linked-variables",
                 "virtual-tables",
                 "mark",
             ]),
@@ -149,6 +162,10 @@ impl Stage {
                     "indirect-calls",
                     "virtual-tables",
                     "static-destructors",
+                    "standard-streams",
+                    "linked-variables",
+                    "unanswered-calls",
+                    "wide-atomics",
                     "reduction-words",
                     "team-variables",
                 ])?;
@@ -159,6 +176,7 @@ impl Stage {
                     "last-iteration",
                     "recursion",
                     "fortran-math",
+                    "note-lines",
                     "mark",
                 ])?;
                 self.tune()
@@ -210,6 +228,9 @@ impl Stage {
 
     fn end_compile(&self) -> Result {
         link::llvm_openmp::restore_flags(self.module);
+        if Side::of(self.module) == Side::Host {
+            self.run("unified-heap")?;
+        }
         let is_last = runtime::is_linked_into(self.module);
         self.run_all(if is_last { &["local-atomics", "narrow-stores"] } else { &[] })
     }
@@ -258,6 +279,7 @@ impl Stage {
             "open-stacks",
             "kernel-table",
             "amd-image",
+            "missing-functions",
         ])
     }
 }

@@ -9,14 +9,18 @@ use crate::ir::Value;
 pub type Result<T = ()> = std::result::Result<T, Refusal>;
 
 pub struct Refusal {
-    place: Option<String>,
-    cause: String,
+    /// In the compilers' own form, which editors read.
+    errors: String,
     advice: Vec<String>,
 }
 
 impl Refusal {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self { place: None, cause: cause.into(), advice: Vec::new() }
+        Self::of_lines([format!("error: {}", cause.into())])
+    }
+
+    pub fn of_lines(lines: impl IntoIterator<Item = String>) -> Self {
+        Self { errors: Vec::from_iter(lines).join("\n"), advice: Vec::new() }
     }
 
     /// Without debug information, the line is that of the target region.
@@ -27,7 +31,7 @@ impl Refusal {
             (None, Some((_, line))) => format!("{file}:{line}"),
             (None, None) => format!("{file}: in `{function}`"),
         };
-        Self { place: Some(place), ..Self::new(cause) }
+        Self::of_lines([format!("{place}: error: {}", cause.into())])
     }
 
     pub fn advise(mut self, advice: impl Into<String>) -> Self {
@@ -36,13 +40,9 @@ impl Refusal {
     }
 }
 
-/// In the compilers' own form, which editors read.
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(place) = &self.place {
-            write!(f, "{place}: ")?;
-        }
-        write!(f, "error: {}", self.cause)?;
+        f.write_str(&self.errors)?;
         self.advice.iter().try_for_each(|line| write!(f, "\n  {line}"))
     }
 }

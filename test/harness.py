@@ -113,6 +113,7 @@ def features(device: str) -> set[str]:
         "openmpi": shutil.which("mpiexec.openmpi"),
         "dist": (BUILD / "dist").exists(),
         "tsan": (BUILD / "tsan").exists(),
+        "llvm22-gpu": (DOWNLOADS / "llvm-22-gpu/libompdevice.a").exists(),
         "git-checkout": (ROOT / ".git").exists(),
         "rocm": Path("/opt/rocm/include/hip").exists(),
     }
@@ -143,7 +144,12 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
         "host": f"-fopenmp-targets=x86_64-pc-linux-gnu -nogpulib -Wl,-rpath-link,{lib}",
         "cuda": f"--offload-arch={target} --cuda-path={cuda}",
     }
+    peer = shlex.quote(str(DOWNLOADS / "llvm-22-gpu"))
+    as_bitcode = "sm_70 -fopenmp-target-jit"
+    clang22 = f"clang -fopenmp -foffload-lto --offload-arch={as_bitcode if device == 'sim' else target}"
+    clang22 += f" -Wno-unknown-cuda-version --cuda-path={cuda} -Xoffload-linker -L{peer} -L{lib}"
     return {
+        "%clang22_gpu": clang22,
         "%bare_image": bare_images.get(target) or bare_images[device],
         "%clang19": f"{clang19} {offload.get(device)} -I{lib}/../include",
     }

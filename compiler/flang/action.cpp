@@ -73,9 +73,13 @@ private:
     enableDelayedPrivatizationStaging = true;
     if (!read() || !checkAsForHost())
       return false;
-    ferry::shareCharacters(getInstance().getSemanticsContext().globalScope());
+    semantics::Scope &Names = getInstance().getSemanticsContext().globalScope();
+    ferry::shareCharacters(Names);
+    ferry::shareModuleVariables(Names);
     makeContexts();
     lower();
+    ferry::declareModuleVariables(Names, *mlirModule);
+    ferry::linkUnifiedVariables(Names, *mlirModule);
     // Until then the module is not valid.
     ferry::passNoHostVariables(*mlirModule);
     if (!settleOpenMP())
@@ -91,11 +95,14 @@ private:
     if (!runPrescan())
       return false;
     ferry::blankAllocators(Source.cooked().AsCharBlock());
+    ferry::blankRepeatedRequirements(Source.cooked().AsCharBlock());
     if (!runParse(false))
       return false;
     std::vector<ferry::Directive> Directives;
-    if (std::optional<parser::Program> &Tree = Source.parseTree())
+    if (std::optional<parser::Program> &Tree = Source.parseTree()) {
+      ferry::markModuleVariables(*Tree);
       Directives = ferry::findDirectives(*Tree);
+    }
     ferry::respellClauses(Directives);
     ferry::keepSteps(Directives, Source.allCooked());
     ferry::renewPrivateNames(Directives);

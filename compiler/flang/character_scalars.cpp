@@ -14,17 +14,23 @@ using Fortran::semantics::Symbol;
 
 namespace ferry {
 
-void shareCharacters(Scope &Within) {
+bool isRegion(const Scope &Within) {
   StringRef Text(Within.sourceRange().begin(), Within.sourceRange().size());
   Text.consume_front("!$omp ");
-  if (Within.kind() == Scope::Kind::OtherConstruct && Text.starts_with("target"))
-    for (auto &Entry : Within) {
-      Symbol &Variable = *Entry.second;
-      const DeclTypeSpec *Kind = Variable.GetType();
-      if (Variable.test(Symbol::Flag::OmpImplicit) && Kind &&
-          Kind->category() == DeclTypeSpec::Character)
-        Variable.flags().reset(Symbol::Flag::OmpImplicit).reset(Symbol::Flag::OmpFirstPrivate);
-    }
+  return Within.kind() == Scope::Kind::OtherConstruct && Text.starts_with("target");
+}
+
+void shareUnlessNamed(Symbol &Variable) {
+  if (Variable.test(Symbol::Flag::OmpImplicit))
+    Variable.flags().reset(Symbol::Flag::OmpImplicit).reset(Symbol::Flag::OmpFirstPrivate);
+}
+
+void shareCharacters(Scope &Within) {
+  if (isRegion(Within))
+    for (auto &Entry : Within)
+      if (const DeclTypeSpec *Kind = Entry.second->GetType();
+          Kind && Kind->category() == DeclTypeSpec::Character)
+        shareUnlessNamed(*Entry.second);
   llvm::for_each(Within.children(), shareCharacters);
 }
 

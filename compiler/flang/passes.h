@@ -6,12 +6,20 @@
 
 namespace Fortran::semantics {
 class Scope;
-}
+class Symbol;
+} // namespace Fortran::semantics
 
 namespace ferry {
 
 // On the names, before there is any MLIR.
+bool isRegion(const Fortran::semantics::Scope &);
+void shareUnlessNamed(Fortran::semantics::Symbol &);
 void shareCharacters(Fortran::semantics::Scope &);
+void shareModuleVariables(Fortran::semantics::Scope &);
+
+// These need the names too.
+void declareModuleVariables(const Fortran::semantics::Scope &Global, mlir::ModuleOp);
+void linkUnifiedVariables(const Fortran::semantics::Scope &Global, mlir::ModuleOp);
 
 void mapConcurrentReductions(mlir::ModuleOp);
 void deferDataConstructs(mlir::ModuleOp);

@@ -3,12 +3,14 @@
 //   reduction(-: s)                                ->  reduction(+: s)
 //   loop order(concurrent)                         ->  loop
 //   uses_allocators(omp_pteam_mem_alloc)           ->  nothing, since each device has those
+//   requires ..., a second time                    ->  nothing, since it holds for the whole file
 //   target private(x) allocate(omp_..._alloc: x)   ->  target private(x)
 //
 // OpenMP's own allocators only say which memory would be best.
 
 #include "flang/Parser/tools.h"
 #include "syntax.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Regex.h"
 
 using namespace Fortran::parser;
@@ -23,6 +25,14 @@ void blankAllocators(CharBlock Text) {
     while (Line.ltrim().starts_with("!$omp") && Clause.match(Line, &Found))
       std::fill_n(const_cast<char *>(Found[0].data()), Found[0].size(), ' ');
   }
+}
+
+// flang takes a repeated directive for a late one, once a module of the file has `declare target`.
+void blankRepeatedRequirements(CharBlock Text) {
+  llvm::StringSet<> Seen;
+  for (llvm::StringRef Line : llvm::split({Text.begin(), Text.size()}, '\n'))
+    if (Line.ltrim().starts_with("!$omp requires") && !Seen.insert(Line.trim()).second)
+      std::fill_n(const_cast<char *>(Line.data()), Line.size(), ' ');
 }
 
 static void addInsteadOfSubtracting(OmpClause &Clause) {

@@ -33,6 +33,8 @@ Fortran::parser::Statement<Kind> statement(Kind Contents, Fortran::parser::CharB
 }
 
 void blankAllocators(Fortran::parser::CharBlock Text);
+void blankRepeatedRequirements(Fortran::parser::CharBlock Text);
+void markModuleVariables(Fortran::parser::Program &);
 void respellClauses(llvm::ArrayRef<Directive>);
 void keepSteps(llvm::ArrayRef<Directive>, const Fortran::parser::AllCookedSources &);
 void renewPrivateNames(llvm::ArrayRef<Directive>);

@@ -42,6 +42,21 @@ static bool keepsStorage(Value Descriptor) {
   });
 }
 
+// For any item that leads to a `declare target` variable, flang passes nothing and uses the device's.
+static void hideDeclaredTarget(Item It) {
+  auto Declaration = It.getVarPtr().getDefiningOp<hlfir::DeclareOp>();
+  auto Address = Declaration ? Declaration.getMemref().getDefiningOp<fir::AddrOfOp>() : nullptr;
+  auto Variable = Address ? SymbolTable::lookupNearestSymbolFrom<omp::DeclareTargetInterface>(
+                                Address, Address.getSymbol())
+                          : nullptr;
+  if (!Variable || !Variable.isDeclareTarget() || descriptorOf(It))
+    return;
+  Builder B(It);
+  Value Copy = B.createTemporary(B.Line, It.getVarType());
+  B.make<fir::CopyOp>(It.getVarPtr(), Copy);
+  It.getVarPtrMutable().assign(Copy);
+}
+
 static void mend(omp::TargetOp Target, unsigned Place) {
   int64_t MapPlace = Target.getPrivateMapsAttr()[Place];
   if (MapPlace < 0)
@@ -64,6 +79,7 @@ static void mend(omp::TargetOp Target, unsigned Place) {
   if (It.getMapCaptureType() == omp::VariableCaptureKind::ByCopy &&
       fir::isa_trivial(It.getVarType())) {
     It.setMapType(Flags::implicit);
+    hideDeclaredTarget(It);
     return dropPrivate(Target, Place, Received);
   }
   // flang would also pass a short text by value, and lose it.
@@ -82,6 +98,7 @@ static void mend(omp::TargetOp Target, unsigned Place) {
   if (NeedsDefaults || mayBeStrided(It))
     return;
   It.setMapType(IsFirst ? Flags::priv | Flags::to : Flags::priv);
+  hideDeclaredTarget(It);
   dropPrivate(Target, Place, Received);
 }
 

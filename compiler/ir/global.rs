@@ -22,6 +22,11 @@ impl Value {
         llvm!(LLVMIsDeclaration(self.0)) != 0
     }
 
+    /// Also if this module has a copy to inline.
+    pub fn is_defined_elsewhere(self) -> bool {
+        self.is_declaration() || self.linkage() == Linkage::LLVMAvailableExternallyLinkage
+    }
+
     /// A variable's type, or a function's.
     pub fn value_type(self) -> Type {
         Type(llvm!(LLVMGlobalGetValueType(self.0)))
@@ -43,6 +48,16 @@ impl Value {
 
     pub fn make_local(self) {
         llvm!(LLVMSetLinkage(self.0, Linkage::LLVMInternalLinkage));
+    }
+
+    /// The dynamic linker may bind even this module's calls to another file's.
+    pub fn allow_preemption(self) {
+        llvm!(ferry_allow_preemption(self.0));
+    }
+
+    /// Makes instructions of the constant expressions by which functions use it.
+    pub fn unfold_constant_users(self) {
+        llvm!(ferry_unfold_constant_users(self.0));
     }
 
     /// Forbids merging it with another that has the same value.

@@ -189,6 +189,16 @@ impl Value {
         self.is(Opcode::LLVMCall) && llvm!(LLVMGetTailCallKind(self.0)) == must
     }
 
+    /// For a call whose result is returned at once.
+    pub fn allow_jump(self) {
+        llvm!(LLVMSetTailCallKind(self.0, llvm_sys::LLVMTailCallKind::LLVMTailCallKindTail));
+    }
+
+    /// The same, also without optimisation. The callee has the caller's parameters.
+    pub fn make_jump(self) {
+        llvm!(LLVMSetTailCallKind(self.0, llvm_sys::LLVMTailCallKind::LLVMTailCallKindMustTail));
+    }
+
     pub fn is_indirect_call(self) -> bool {
         self.is_call() && !self.called().is_constant() && !self.called().is_assembly()
     }

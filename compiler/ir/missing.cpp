@@ -5,11 +5,13 @@
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ReplaceConstant.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
@@ -178,6 +180,23 @@ char *ferry_link_needed(LLVMModuleRef Into, const char *Path) {
 char *ferry_linked_processor() { return LLVMCreateMessage(codegen::getMCPU().c_str()); }
 
 void ferry_drop_debug_info(LLVMValueRef F) { stripDebugInfo(*unwrap<Function>(F)); }
+
+void ferry_drop_unasked_lines(LLVMModuleRef M) {
+  auto IsUnasked = [](DICompileUnit *Unit) { return Unit->getFlags() == "ferry-unasked"; };
+  if (NamedMDNode *Units = unwrap(M)->getNamedMetadata("llvm.dbg.cu"))
+    if (any_of(Units->operands(), [&](MDNode *It) { return IsUnasked(cast<DICompileUnit>(It)); }))
+      StripDebugInfo(*unwrap(M));
+}
+
+void ferry_allow_preemption(LLVMValueRef Global) {
+  unwrap<GlobalValue>(Global)->setDSOLocal(false);
+}
+
+void ferry_unfold_constant_users(LLVMValueRef Global) {
+  convertUsersOfConstantsToInstructions(unwrap<Constant>(Global));
+}
+
+char *ferry_demangle(const char *Name) { return LLVMCreateMessage(demangle(Name).c_str()); }
 
 void ferry_keep_only_lines_where_optimised(LLVMModuleRef M) {
   changeEmissionKind(*unwrap(M), DICompileUnit::DebugDirectivesOnly, [](DICompileUnit &Unit) {

@@ -8,6 +8,8 @@ unsafe extern "C" {
     pub fn ferry_run_passes(host: *mut c_void, _: LLVMModuleRef, text: *const u8, length: usize);
     pub fn ferry_split_before(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn ferry_move_before(instruction: LLVMValueRef, other: LLVMValueRef);
+    pub fn ferry_allow_preemption(global: LLVMValueRef);
+    pub fn ferry_unfold_constant_users(global: LLVMValueRef);
     pub fn ferry_add_destructor(function: LLVMValueRef);
     pub fn ferry_inline(call: LLVMValueRef) -> bool;
     pub fn ferry_keep_in_memory(instruction: LLVMValueRef);
@@ -29,6 +31,8 @@ unsafe extern "C" {
     pub fn ferry_linked_processor() -> *mut c_char;
     pub fn ferry_drop_debug_info(function: LLVMValueRef);
     pub fn ferry_keep_only_lines_where_optimised(_: LLVMModuleRef);
+    pub fn ferry_drop_unasked_lines(_: LLVMModuleRef);
+    pub fn ferry_demangle(name: *const c_char) -> *mut c_char;
     pub fn ferry_make_debug_info_portable(_: LLVMModuleRef);
     pub fn ferry_remark(at: LLVMValueRef, is_done: bool, text: *const u8, length: usize);
     pub fn ferry_fail() -> !;

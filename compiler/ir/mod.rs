@@ -70,6 +70,12 @@ fn message(text: *mut c_char) -> String {
     copy
 }
 
+/// As C++ spells it, if it is a name of that language.
+pub fn demangled(name: &str) -> String {
+    let name = c_string(name);
+    message(llvm!(ferry_demangle(name.as_ptr())))
+}
+
 /// One of LLVM's linked lists, copied so that a pass may change it on the way.
 fn list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> Vec<*mut T> {
     let some = |item: *mut T| (!item.is_null()).then_some(item);

@@ -239,6 +239,11 @@ impl Module {
         llvm!(ferry_keep_only_lines_where_optimised(self.0));
     }
 
+    /// Those that the front end keeps only for messages.
+    pub fn drop_unasked_lines(self) {
+        llvm!(ferry_drop_unasked_lines(self.0));
+    }
+
     /// Takes out of the debug information what only a GPU's tools can read.
     pub fn make_debug_info_portable(self) {
         llvm!(ferry_make_debug_info_portable(self.0));

@@ -15,6 +15,9 @@ pub const TEAM_SPACE: u32 = 3;
 /// That of a thread's stack.
 pub const STACK_SPACE: u32 = 5;
 
+/// After a variable's name, it names the pointer through which a device reaches the host's or a mapped copy.
+pub const POINTER_SUFFIX: &str = "_decl_tgt_ref_ptr";
+
 pub const KERNEL_PREFIX: &str = "__omp_offloading_";
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use crate::ir::{Linkage, Module, Value, Visibility};
 use crate::refusal::{Refusal, Result};
 
-/// What the driver, the math library or the compiler stage supplies.
-const IMPORTS: [&str; 3] = ["vprintf", "__ocml_", super::NEEDS_THE_STAGE];
+/// What the math library or the compiler stage supplies.
+const IMPORTS: [&str; 2] = ["__ocml_", super::NEEDS_THE_STAGE];
 
 /// Exports are weak, so that a program may define its own `strlen`, and hidden, so that LTO drops
 /// those that it does not use.

@@ -17,6 +17,8 @@ pub const START_TURN: &str = "__ferry_start_turn";
 pub const END_TURN: &str = "__ferry_end_turn";
 pub const ADD_BINS: &str = "__ferry_add_bins";
 pub const SHARING_THREADS: &str = "__ferry_sharing_threads";
+pub const ATOMIC_LOAD: &str = "__atomic_load";
+pub const ATOMIC_COMPARE_EXCHANGE: &str = "__atomic_compare_exchange";
 pub const SPMD_BARRIER: &str = "__kmpc_barrier_simple_spmd";
 pub const TEAM_SIZE: &str = "__kmpc_get_hardware_num_threads_in_block";
 /// LLVM takes the above for the kernel's bound, which a launch may stay under.
@@ -31,7 +33,7 @@ pub const NEEDS_THE_STAGE: &str = "__ferry_link_needs_the_flags_that_ferry_flags
 
 /// LLVM's passes and Ferry's add calls of these, after the compiler or the linker has taken from
 /// the runtime what the code seems to need.
-const CALLED_BY_PASSES: [&str; 23] = [
+const CALLED_BY_PASSES: [&str; 25] = [
     "__kmpc_alloc_shared",
     "__kmpc_barrier",
     "__kmpc_barrier_simple_generic",
@@ -46,6 +48,8 @@ const CALLED_BY_PASSES: [&str; 23] = [
     "__llvm_omp_indirect_call_lookup",
     "omp_get_thread_num",
     ALLOCATE_FRAME,
+    ATOMIC_COMPARE_EXCHANGE,
+    ATOMIC_LOAD,
     FREE_FRAME,
     NOTE_LAST_ITERATION,
     RAN_LAST_ITERATION,

@@ -3,7 +3,19 @@
 use core::ffi::{CStr, c_char};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use ferry_contract::last_words::{LastWords, Text};
+
+use crate::from_host::FromHost;
 use crate::{arch, mode};
+
+#[unsafe(export_name = "__ferry_last_words")]
+#[unsafe(link_section = ".ferry.host")]
+static LAST_WORDS: FromHost<Option<&LastWords>> = FromHost::new(None);
+
+/// The optimiser drops it from an image that never stops.
+#[unsafe(export_name = "__ferry_last_words_taken")]
+#[unsafe(link_section = ".ferry.private")]
+static FAILURES: AtomicU32 = AtomicU32::new(0);
 
 /// One of the runtime's own assertions.
 ///
@@ -24,7 +36,7 @@ pub(crate) use check;
 /// Fits any of `%s`, `%lu` and `%ld`.
 pub type Argument = usize;
 
-/// Prints who failed and why, and ends the launch. Of many failing threads, one speaks.
+/// Tells the host who failed and why, and ends the launch. Of many failing threads, one speaks.
 ///
 /// # Safety
 /// `format` asks for at most these arguments, in this order.
@@ -42,20 +54,47 @@ pub unsafe fn stop(format: *const c_char, a: Argument, b: Argument, c: Argument)
 #[inline(never)]
 #[unsafe(link_section = ".ferry.redundant")]
 unsafe fn report(thread: u32, format: *const c_char, a: Argument, b: Argument, c: Argument) {
-    static FAILURES: AtomicU32 = AtomicU32::new(0);
     if !arch::TRAP_ENDS_LAUNCH {
         mode::abandon_workers();
     }
     if FAILURES.fetch_add(1, Relaxed) != 0 {
         return arch::await_last_words();
     }
-    // SAFETY: the first format takes two integers; the caller vouches for the second.
+    let Some(words) = LAST_WORDS.get() else { return };
+    words.team.store(arch::block(), Relaxed);
+    words.thread.store(thread, Relaxed);
+    // SAFETY: the caller's contract. Each `%` starts a conversion, which has a letter.
     unsafe {
-        let place = c"omptarget device error: team %u, thread %u: ";
-        arch::print_last_words(place.as_ptr(), &[arch::block(), thread]);
-        arch::print_last_words(format, &[a, b, c]);
+        keep(format, &words.format);
+        let mut rest = format.cast::<u8>();
+        for ((number, string), argument) in words.numbers.iter().zip(&words.strings).zip([a, b, c])
+        {
+            while *rest != 0 && *rest != b'%' {
+                rest = rest.add(1);
+            }
+            rest = rest.add((*rest != 0).into());
+            number.store(argument as u64, Relaxed);
+            if *rest == b's' {
+                keep(argument as *const c_char, string);
+            }
+        }
     }
-    arch::announce_stop();
+    arch::fence_system();
+    words.has_stopped.store(1, Relaxed);
+    arch::fence_system();
+}
+
+/// # Safety
+/// `string` is a C string.
+unsafe fn keep(string: *const c_char, text: &Text) {
+    for (index, place) in text.iter().enumerate() {
+        // SAFETY: no zero has come yet.
+        let byte = unsafe { *string.add(index) } as u8;
+        place.store(byte, Relaxed);
+        if byte == 0 {
+            break;
+        }
+    }
 }
 
 /// Stops with a message that has one `%lu` or `%ld`, or none.

@@ -11,7 +11,7 @@
 //! - **A combined construct runs with no barrier.** What changes between its regions is per thread.
 //! - **Every function is inlined** unless it says `#[inline(never)]`: the build sees to that.
 //! - **Modules import downward,** in floors: `arch`, a team's state (`mode`, `team`), `memory`, the
-//!   constructs, and `language`.
+//!   constructs, `host`, and `language`.
 //! - **Nothing here names a target** outside `arch`.
 //!
 //! The exported functions are what clang and flang call, and the contract of each is that the
@@ -29,9 +29,9 @@
 mod arch;
 mod controls;
 mod environment;
-mod error_directive;
 mod failure;
 mod from_host;
+mod host;
 mod kernel;
 mod language;
 mod locks;
@@ -46,6 +46,7 @@ mod shared;
 mod synchronisation;
 mod tasks;
 mod team;
+mod time;
 mod workers;
 
 /// The compiler's record of a construct's place in the source.

@@ -15,6 +15,11 @@ impl Lock {
         Self(AtomicU32::new(0))
     }
 
+    pub fn at(word: &AtomicU32) -> &Self {
+        // SAFETY: a lock is that word.
+        unsafe { &*core::ptr::from_ref(word).cast() }
+    }
+
     fn try_acquire(&self) -> bool {
         arch::forbid_redundant_execution();
         let is_acquired = self.0.load(Relaxed) == 0 && self.0.swap(1, Relaxed) == 0;
@@ -30,24 +35,12 @@ impl Lock {
 
     /// Runs `access` under the lock. Lanes in lock-step may do this together.
     pub fn with<T: Default>(&self, access: impl Fn() -> T) -> T {
-        if !arch::IS_LOCK_STEP {
+        in_turns(core::ptr::from_ref(self).cast(), || {
             self.acquire();
             let result = access();
             self.release();
-            return result;
-        }
-        let mut result = T::default();
-        loop {
-            let is_mine = start_turn(core::ptr::from_ref(self).cast());
-            if is_mine {
-                self.acquire();
-                result = access();
-                self.release();
-            }
-            if end_turn(is_mine) {
-                return result;
-            }
-        }
+            result
+        })
     }
 
     pub fn release(&self) {
@@ -87,6 +80,23 @@ fn acquire<L>(lock: &L, try_acquire: impl Fn() -> bool, release: impl Fn()) {
 
 // Lanes in lock-step can share a lock only in a loop that holds its whole section, and lets one in
 // at a time. The link puts such a loop round each section that it can find.
+
+/// Of the lanes in lock-step that come with one `key`, one at a time runs `section`.
+pub fn in_turns<T: Default>(key: *const u8, section: impl Fn() -> T) -> T {
+    if !arch::IS_LOCK_STEP {
+        return section();
+    }
+    let mut result = T::default();
+    loop {
+        let is_mine = start_turn(key);
+        if is_mine {
+            result = section();
+        }
+        if end_turn(is_mine) {
+            return result;
+        }
+    }
+}
 
 /// Whether it is this lane's turn, of those that want the `lock`.
 #[cfg_attr(target_arch = "amdgpu", unsafe(export_name = "__ferry_start_turn"))]

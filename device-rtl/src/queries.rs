@@ -44,9 +44,6 @@ queries! {
     omp_get_num_devices -> u32 = environment::device().device_count;
     omp_get_initial_device -> u32 = environment::device().device_count;
 
-    omp_get_wtick -> f64 = arch::seconds_per_tick();
-    omp_get_wtime -> f64 = arch::clock() as f64 * arch::seconds_per_tick();
-
     __ferry_team_size -> u32 = arch::block_size();
     __kmpc_get_hardware_thread_id_in_block -> u32 = arch::thread();
     __kmpc_get_hardware_num_threads_in_block -> u32 = arch::block_size();

@@ -75,6 +75,7 @@ impl<'a> Carrier<'a> {
                 TableEntry::Requires(clauses) => {
                     self.requires_unified_memory |= clauses & UNIFIED_SHARED_MEMORY != 0;
                 }
+                TableEntry::HostSymbol { .. } => {}
                 TableEntry::Symbol { name, kind, .. } => {
                     let name = text_at(name).and_then(|it| CStr::from_bytes_until_nul(it).ok());
                     let name = name.ok_or("its table of kernels and globals is overwritten")?;

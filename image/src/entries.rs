@@ -9,6 +9,8 @@ const PLAIN_BYTES: usize = 32;
 const VERSIONED_BYTES: usize = 56;
 
 pub const OPENMP: u16 = 1;
+/// The language of a [`TableEntry::HostSymbol`], so that other runtimes pass over it.
+pub const FERRY: u16 = 0xfe00;
 const INDIRECT: u32 = 0x8;
 const REQUIRES: u32 = 0x10;
 pub const VIRTUAL_TABLE: u32 = 0x20;
@@ -22,6 +24,8 @@ pub enum TableEntry {
     Requires(u64),
     /// Both are addresses on the host.
     Symbol { address: u64, name: u64, kind: SymbolKind },
+    /// One of the host's own functions or variables, which kernels use by calling the host.
+    HostSymbol { address: u64, name: u64 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,8 +58,11 @@ fn take_entry(table: &mut &[u8]) -> Option<Option<TableEntry>> {
         return Some(interpret(half(24)?, [word(0)?, word(8)?, word(16)?, half(28)?.into()]));
     }
     table.split_off(..VERSIONED_BYTES)?;
-    let is_ours = field(entry, 10).map(u16::from_le_bytes) == Some(OPENMP);
-    Some(interpret(half(12)?, [word(16)?, word(24)?, word(32)?, word(40)?]).filter(|_| is_ours))
+    Some(match field(entry, 10).map(u16::from_le_bytes)? {
+        OPENMP => interpret(half(12)?, [word(16)?, word(24)?, word(32)?, word(40)?]),
+        FERRY => Some(TableEntry::HostSymbol { address: word(16)?, name: word(24)? }),
+        _ => None,
+    })
 }
 
 fn interpret(flags: u32, [address, name, bytes, data]: [u64; 4]) -> Option<TableEntry> {

@@ -18,7 +18,7 @@ pub use carrier::Carrier;
 pub use code_object::{Argument, CodeObject, KernelMetadata};
 pub use contents::{Contents, Definitions, KernelFacts};
 pub use entries::{
-    OPENMP, SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, VIRTUAL_TABLE, kernel_origin,
+    FERRY, OPENMP, SymbolKind, TableEntry, UNIFIED_SHARED_MEMORY, VIRTUAL_TABLE, kernel_origin,
     table_entries,
 };
 pub use fit::{advice_for, best_for};

@@ -8,9 +8,11 @@
 //! - No panic unwinds out: the hook that [`the_runtime`] sets stops the program first.
 
 mod ahead;
+mod atomics;
 mod callers;
 mod component;
 mod constructs;
+mod heap;
 mod host_kernels;
 mod interop;
 mod items;

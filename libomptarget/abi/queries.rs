@@ -85,9 +85,13 @@ extern "C" fn omp_get_mapped_ptr(host: usize, device: c_int) -> usize {
 extern "C" fn omp_target_is_accessible(start: usize, bytes: usize, device: c_int) -> c_int {
     routine("omp_target_is_accessible", 0, || {
         let is_shared = on_device(device, |device| {
-            let is_unified = runtime().requires_unified_memory()
-                && device.info().capabilities.reaches_pageable_memory;
-            Ok(is_unified || device.driver().shares(start as *const u8, bytes))
+            if device.needs_help_to_unify() {
+                return Ok(
+                    device.reaches(start) && device.reaches(start.wrapping_add(bytes.max(1) - 1))
+                );
+            }
+            Ok(runtime().requires_unified_memory()
+                || device.driver().shares(start as *const u8, bytes))
         })?;
         let is_range = start != 0 && HostRange::new(start, bytes).is_some();
         Ok((is_range && is_shared.unwrap_or(true)).into())

@@ -37,22 +37,24 @@ unsafe fn between(start: *const u8, end: *const u8) -> &'static [u8] {
 /// # Safety
 /// `table` holds a compiler's entries.
 unsafe fn read_entries(table: &[u8]) -> Vec<Entry> {
-    let read = |entry| match entry {
-        TableEntry::Requires(_) => None,
-        TableEntry::Symbol { address, name, kind } => {
-            let address = address as usize;
-            let kind = match kind {
-                SymbolKind::Kernel => EntryKind::Kernel,
-                SymbolKind::Indirect { bytes } => EntryKind::Indirect { bytes },
-                SymbolKind::Global { bytes } => {
-                    EntryKind::Global(HostRange::new(address, bytes as usize)?)
-                }
-            };
-            // SAFETY: an entry's name is a string.
-            let name =
-                unsafe { CStr::from_ptr(name as *const c_char) }.to_string_lossy().into_owned();
-            Some(Entry { address, name, kind })
-        }
+    let read = |entry| {
+        let (address, name, kind) = match entry {
+            TableEntry::Requires(_) => return None,
+            TableEntry::HostSymbol { address, name } => (address, name, EntryKind::HostSymbol),
+            TableEntry::Symbol { address, name, kind } => {
+                let kind = match kind {
+                    SymbolKind::Kernel => EntryKind::Kernel,
+                    SymbolKind::Indirect { bytes } => EntryKind::Indirect { bytes },
+                    SymbolKind::Global { bytes } => {
+                        EntryKind::Global(HostRange::new(address as usize, bytes as usize)?)
+                    }
+                };
+                (address, name, kind)
+            }
+        };
+        // SAFETY: an entry's name is a string.
+        let name = unsafe { CStr::from_ptr(name as *const c_char) }.to_string_lossy().into_owned();
+        Some(Entry { address: address as usize, name, kind })
     };
     table_entries(table).filter_map(read).collect()
 }

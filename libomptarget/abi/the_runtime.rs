@@ -40,7 +40,7 @@ static AT_EXIT: extern "C" fn() = at_exit;
 extern "C" fn at_exit() {
     let listeners = LazyLock::get(&RUNTIME).map(|runtime| &runtime.program.listeners);
     if let Some(listeners) = listeners.filter(|listeners| listeners.is_anyone()) {
-        report::flush_the_programs_output();
+        ferry_process::streams::flush_the_programs_output();
         listeners.report_what_is_still_mapped();
         if listeners.finish() {
             report::exit_with_failure();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ferry_mapping::{Allocator, Memory, Plan};
+use ferry_mapping::{Allocator, Direction, Memory, Plan};
 use ferry_plugin_api::{Device, DeviceAddress, DeviceInfo, MemoryKind};
 use ferry_terms::address::HostRange;
 use ferry_terms::error::Result;
@@ -94,6 +94,14 @@ impl Engine {
     pub unsafe fn fill(&self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's contract.
         unsafe { self.run([Command::Fill { start, value, bytes }]) }
+    }
+
+    /// Returns when the managed memory has moved.
+    pub fn migrate(&self, ranges: &[(HostRange, Direction)]) -> Result<()> {
+        self.with_stream(|stream| {
+            ranges.iter().try_for_each(|&(range, direction)| stream.migrate(range, direction))?;
+            stream.wait()
+        })
     }
 
     pub fn is_worth_deferring(&self, plan: &Plan) -> bool {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use ferry_mapping::{Direction, RowsTransfer, Source, Transfer};
 use ferry_plugin_api::{DeviceAddress, Fence, Place, Queue, Rect, RectSide};
-use ferry_terms::address::size;
+use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Context, Result};
 
 use crate::bulk::{Bulk, Crew};
@@ -91,6 +91,15 @@ impl Stream {
             commands.into_iter().try_for_each(|command| unsafe { self.queue_one(command) })
         };
         submit().inspect_err(|_| self.has_failed = true)
+    }
+
+    pub(crate) fn migrate(&mut self, range: HostRange, direction: Direction) -> Result<()> {
+        let (start, to_device) =
+            (DeviceAddress(range.start as u64), direction == Direction::ToDevice);
+        log::debug!("prefetching {range} to the {}", if to_device { "device" } else { "host" });
+        self.busy()
+            .migrate(start, range.len(), to_device)
+            .context(|| format!("cannot prefetch {range}"))
     }
 
     /// A fence behind all that has been submitted. Downloads that may take until the next wait are

@@ -19,6 +19,7 @@ mod blocks;
 mod changes;
 mod clauses;
 mod enter;
+mod entered;
 mod errors;
 mod exit;
 mod fixed;
@@ -36,6 +37,7 @@ pub use changes::{BlockView, Change, Lifetime};
 pub use clauses::{
     Argument, Attach, Clauses, Dimension, Lookup, MapItem, Modifiers, Private, Strided,
 };
+pub use entered::Entered;
 pub use exit::Leaving;
 pub use layout::Sharing;
 pub use memory::{Allocator, DeviceMemory, Extent, Memory};

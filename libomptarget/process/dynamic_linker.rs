@@ -1,6 +1,7 @@
 //! Questions about the code that is loaded.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -41,25 +42,72 @@ pub fn is_calling_us() -> bool {
     found
 }
 
-fn are_in_one_file(mut addresses: [usize; 2]) -> bool {
-    unsafe extern "C" fn has_both(
-        file: *mut libc::dl_phdr_info,
-        _: usize,
-        them: *mut c_void,
-    ) -> c_int {
-        // SAFETY: glibc passes a file with that many headers, and our addresses.
-        let (base, headers, addresses) = unsafe {
-            let headers = std::slice::from_raw_parts((*file).dlpi_phdr, (*file).dlpi_phnum.into());
-            ((*file).dlpi_addr, headers, *them.cast::<[usize; 2]>())
-        };
-        let has = |&address: &usize| {
-            let mut loaded = headers.iter().filter(|it| it.p_type == libc::PT_LOAD);
-            loaded.any(|it| (address as u64).wrapping_sub(base + it.p_vaddr) < it.p_memsz)
-        };
-        addresses.iter().all(has).into()
+fn are_in_one_file([first, second]: [usize; 2]) -> bool {
+    with_file_at(first, |file| file.segments().any(|it| it.range.contains(&second))) == Some(true)
+}
+
+/// A loaded program or library.
+pub struct File<'a> {
+    /// Empty for the program.
+    pub name: &'a [u8],
+    base: usize,
+    headers: &'a [libc::Elf64_Phdr],
+}
+
+pub struct Segment {
+    pub range: Range<usize>,
+    pub is_code: bool,
+}
+
+impl File<'_> {
+    /// From the lowest address up.
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+        self.headers.iter().filter(|it| it.p_type == libc::PT_LOAD).map(|it| {
+            let start = self.base.wrapping_add(it.p_vaddr as usize);
+            Segment {
+                range: start..start + it.p_memsz as usize,
+                is_code: it.p_flags & libc::PF_X != 0,
+            }
+        })
     }
-    // SAFETY: `has_both` takes two addresses.
-    unsafe { libc::dl_iterate_phdr(Some(has_both), (&raw mut addresses).cast()) != 0 }
+
+    pub fn extent(&self) -> Range<usize> {
+        self.segments().map(|it| it.range).reduce(|all, it| all.start..it.end).unwrap_or_default()
+    }
+}
+
+/// Goes through the files, from the program on, until `visit` gives something. It allocates nothing.
+pub fn find_in_files<T>(mut visit: impl FnMut(&File<'_>) -> Option<T>) -> Option<T> {
+    type Visitor<'a> = &'a mut dyn FnMut(&File<'_>) -> bool;
+    unsafe extern "C" fn step(
+        it: *mut libc::dl_phdr_info,
+        _: usize,
+        visitor: *mut c_void,
+    ) -> c_int {
+        // SAFETY: glibc passes a file with a name and that many headers, and our visitor.
+        unsafe {
+            let (name, base) =
+                (CStr::from_ptr((*it).dlpi_name).to_bytes(), (*it).dlpi_addr as usize);
+            let headers = std::slice::from_raw_parts((*it).dlpi_phdr, (*it).dlpi_phnum.into());
+            (*visitor.cast::<Visitor<'_>>())(&File { name, base, headers }).into()
+        }
+    }
+    let mut found = None;
+    let mut visitor: Visitor<'_> = &mut |file| {
+        found = visit(file);
+        found.is_some()
+    };
+    // SAFETY: `step` takes a visitor.
+    unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visitor).cast()) };
+    found
+}
+
+pub fn with_file_at<T>(address: usize, mut read: impl FnMut(&File<'_>) -> T) -> Option<T> {
+    find_in_files(|file| file.segments().any(|it| it.range.contains(&address)).then(|| read(file)))
+}
+
+pub fn segment_at(address: usize) -> Option<Segment> {
+    find_in_files(|file| file.segments().find(|it| it.range.contains(&address)))
 }
 
 /// The program or the library that an address is in.

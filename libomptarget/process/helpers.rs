@@ -19,6 +19,11 @@ pub fn remember_processors() {
     }
 }
 
+/// For a new thread of Ferry's.
+pub fn use_all_processors() {
+    PROCESSORS.get().map(|processors| sched_setaffinity(None, processors));
+}
+
 /// How many threads can share a job, with the one that asks.
 pub fn most_threads() -> usize {
     PROCESSORS.get().map_or(1, |set| set.count() as usize).min(MOST_THREADS)
@@ -60,7 +65,7 @@ impl Pool {
     }
 
     fn serve(&self) -> ! {
-        PROCESSORS.get().map(|processors| sched_setaffinity(None, processors));
+        use_all_processors();
         let mut state = lock(&self.state);
         loop {
             let Some(job) = state.offers.pop_front() else {

@@ -10,6 +10,8 @@ pub mod helpers;
 pub mod libomp;
 pub mod once;
 pub mod own_file;
+pub mod pages;
 pub mod rank;
 pub mod report;
 pub mod signals;
+pub mod streams;

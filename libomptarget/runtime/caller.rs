@@ -86,6 +86,9 @@ impl Caller {
         {
             return Ok(());
         }
+        if device.needs_help_to_unify() {
+            device.prefetch(action, &space.clauses)?;
+        }
         let program = device.program;
         let watch = program.listeners.is_anyone().then(|| {
             let name = |address| Some(program.libraries.find_kernel(address)?.1);
@@ -94,7 +97,7 @@ impl Caller {
         });
         // SAFETY: the caller's contract.
         unsafe { Construct::new(device, space, plain, watch) }.perform(|it| match (&ready, kind) {
-            (Some((ready, geometry)), _) => it.run(&ready.kernel, geometry),
+            (Some((ready, geometry)), _) => ready.attend(|| it.run(&ready.kernel, geometry)),
             (_, ScopeKind::Enter) => it.enter_data(),
             (_, ScopeKind::Exit) => it.exit_data(),
             _ => it.update(),
@@ -136,10 +139,8 @@ impl Caller {
                 Some((entries.kernel(device, *host_address)?, geometry))
             }
         };
-        // The ordinary way explains what unified memory is out of a GPU's reach.
-        let is_in_reach =
-            !clauses.unified_memory || device.info().capabilities.reaches_pageable_memory;
-        if !is_in_reach || ready.as_ref().is_some_and(|(ready, _)| ready.reach.is_none()) {
+        // The ordinary way brings unified memory within a GPU's reach.
+        if device.needs_help_to_unify() || ready.as_ref().is_some_and(|it| it.0.reach.is_none()) {
             return Ok(false);
         }
         self.plain.catch_up();

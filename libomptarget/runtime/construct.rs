@@ -3,7 +3,7 @@
 use ferry_engine::{Command, Geometry, Grid, HostAccess, Kernel, Launch, Stream};
 use ferry_mapping::{Allocator, Direction, Leaving, Sharing};
 use ferry_observe::{Event, Watch};
-use ferry_terms::error::{Error, Result};
+use ferry_terms::error::Result;
 use ferry_terms::source::Text;
 
 use crate::ahead::Plain;
@@ -131,7 +131,9 @@ impl<'a> Construct<'a> {
         let engine = &self.device.engine;
         self.plain.catch_up();
         self.enter(Sharing::Together)?;
-        self.check_is_reachable()?;
+        if self.device.needs_help_to_unify() {
+            self.device.check_is_reachable(&self.space.clauses, &self.space.plan)?;
+        }
         engine.land_deferred()?;
         engine.with_stream(|stream| self.run_on(stream, kernel, geometry))?;
         self.settle();
@@ -164,27 +166,6 @@ impl<'a> Construct<'a> {
         self.tell(Event::Planned(&self.space.clauses));
         self.tell_changes();
         Ok(is_unseen)
-    }
-
-    /// With unified memory a kernel gets the host's own addresses, which not every GPU can use.
-    fn check_is_reachable(&self) -> Result<()> {
-        let (device, Workspace { clauses, plan, .. }) = (self.device, &*self.space);
-        if !clauses.unified_memory || device.info().capabilities.reaches_pageable_memory {
-            return Ok(());
-        }
-        let mut passed = clauses.lookups.iter().zip(&plan.addresses);
-        let Some((lookup, _)) = passed.find(|&(lookup, &address)| {
-            let is_as_on_host = address != 0 && address == lookup.base as u64;
-            is_as_on_host && device.driver().kind_at(lookup.range.start).is_none()
-        }) else {
-            return Ok(());
-        };
-        let name = lookup.name.expression().unwrap_or_else(|| format!("{:#x}", lookup.base));
-        let what =
-            format!("the program requires unified_shared_memory, but {name} is out of reach");
-        Err(Error::new(what)
-            .note("This GPU can use only pinned and managed host memory, and what map(close, ...) copies.")
-            .note(device.kind.unified_memory_advice()))
     }
 
     #[inline]

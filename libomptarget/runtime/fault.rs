@@ -54,8 +54,29 @@ pub fn explain(
         .note(format!("kernel {} with {grid} in {} mode", kernel.name, kernel.mode()))
         .notes(arguments)
         .notes(address.and_then(|address| locate(device, address)))
+        .notes(
+            device
+                .needs_help_to_unify()
+                .then(|| out_of_reach(device, address))
+                .into_iter()
+                .flatten(),
+        )
         .notes(advice)
         .notes(overrun.filter(|_| address.is_none()))
+}
+
+fn out_of_reach(device: &Device, address: Option<usize>) -> Vec<String> {
+    let place = match address {
+        Some(address) => {
+            ferry_unified::describe(address).map(|it| format!("{address:#x} is {it}."))
+        }
+        None => {
+            Some("It may have followed a pointer to memory from mmap or another allocator.".into())
+        }
+    };
+    place.map_or_else(Vec::new, |place| {
+        [place].into_iter().chain(device.unified_memory_advice()).collect()
+    })
 }
 
 /// A line for the list of arguments, and what may be wrong with this one.

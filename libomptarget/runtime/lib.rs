@@ -21,6 +21,7 @@ mod library;
 mod program;
 mod runtime;
 mod slot;
+mod unified;
 mod work;
 
 pub use caller::{Caller, Ending};

@@ -21,6 +21,7 @@ pub enum EntryKind {
     Indirect {
         bytes: u64,
     },
+    HostSymbol,
 }
 
 pub struct Entry {
@@ -45,6 +46,7 @@ pub struct Library {
     /// One for each of `codes`, until the library goes and takes them with it.
     images: Mutex<Option<Vec<&'static [u8]>>>,
     kernels: FxHashMap<usize, String>,
+    pub host_symbols: FxHashMap<String, usize>,
     others: Vec<Entry>,
     /// It has `requires unified_shared_memory`.
     unified_memory: bool,
@@ -144,14 +146,17 @@ impl Registry {
     /// The images and what the entries point to stay in memory until [`Registry::remove`].
     pub(crate) unsafe fn add(&self, registration: Registration) {
         let Registration { descriptor, images, entries, unified_memory } = registration;
-        let (kernels, others): (Vec<_>, _) =
+        let (kernels, mut others): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| entry.kind == EntryKind::Kernel);
+        let host_symbols = others.extract_if(.., |entry| entry.kind == EntryKind::HostSymbol);
+        let host_symbols = host_symbols.map(|entry| (entry.name, entry.address)).collect();
         let library = Library {
             id: self.next_id.fetch_add(1, Ordering::Relaxed),
             descriptor,
             codes: images.iter().map(|image| Code::identify(image)).collect(),
             images: Mutex::new(Some(images)),
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
+            host_symbols,
             others,
             unified_memory,
             has_warned: Once::new(),
@@ -185,6 +190,10 @@ impl Registry {
             library.kernels.get(&host_address).map(|name| (library.clone(), name.clone()))
         };
         self.libraries.read().iter().find_map(find)
+    }
+
+    pub fn host_symbol(&self, name: &str) -> Option<usize> {
+        self.libraries.read().iter().find_map(|library| library.host_symbols.get(name).copied())
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Vec<Arc<Library>>) -> T) -> T {

@@ -3,10 +3,13 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use ferry_calls::{Host, Server};
+use ferry_contract::last_words::LastWords;
 use ferry_observe::Listeners;
-use ferry_process::{exit, report};
-use ferry_terms::error::Error;
+use ferry_process::{exit, fork, report};
+use ferry_terms::error::{Error, Result};
 use ferry_terms::settings::Settings;
+use parking_lot::Mutex;
 
 use crate::library::Registry;
 
@@ -16,12 +19,26 @@ pub struct Program {
     settings: OnceLock<Arc<Settings>>,
     read_settings: fn() -> Settings,
     pub(crate) device_count: AtomicUsize,
+    pub(crate) started_count: AtomicUsize,
+    /// The devices', for what their kernels leave when they fail.
+    pub(crate) servers: Mutex<Vec<&'static Server>>,
+    pub(crate) last_words: Mutex<Vec<&'static LastWords>>,
 }
 
 impl Program {
     pub(crate) fn new(read_settings: fn() -> Settings) -> Self {
-        let (libraries, listeners, settings, device_count) = Default::default();
-        Self { libraries, listeners, settings, read_settings, device_count }
+        let (libraries, listeners, settings, device_count, started_count, servers, last_words) =
+            Default::default();
+        Self {
+            libraries,
+            listeners,
+            settings,
+            read_settings,
+            device_count,
+            started_count,
+            servers,
+            last_words,
+        }
     }
 
     /// They are read as late as can be, so that `main` can still set them.
@@ -42,6 +59,25 @@ impl Program {
     #[cold]
     pub fn stop(&self, error: &Error) -> ! {
         exit::give_way();
-        report::stop(error, || _ = self.listeners.finish())
+        // A child that is cut off may find the lists locked.
+        let lists =
+            fork::admit().map(|()| (self.servers.lock().clone(), self.last_words.lock().clone()));
+        let (servers, last_words) = lists.unwrap_or_default();
+        let salvage = move || servers.into_iter().for_each(Server::salvage);
+        let last_words = Vec::from_iter(last_words.into_iter().filter_map(ferry_calls::last_words));
+        report::stop_after(salvage, &last_words, error, || _ = self.listeners.finish())
+    }
+}
+
+impl Host for Program {
+    fn symbol(&self, name: &str) -> Result<usize> {
+        self.libraries.host_symbol(name).ok_or_else(|| {
+            Error::new(format!("a kernel's output needs `{name}`, which the host's code lacks"))
+                .note("Write the same kind of output somewhere in the host's code too.")
+        })
+    }
+
+    fn stop(&self, error: &Error) -> ! {
+        self.stop(error)
     }
 }

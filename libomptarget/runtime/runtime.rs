@@ -10,10 +10,10 @@ use ferry_terms::source::Text;
 
 use crate::device::Device;
 use crate::discovery::Discovery;
-use crate::fault;
 use crate::library::Registration;
 use crate::program::Program;
 use crate::slot::{Slot, Started};
+use crate::{fault, unified};
 
 /// `omp_initial_device`. In a construct's call it stands for the default device.
 pub const INITIAL_DEVICE: i64 = -1;
@@ -48,6 +48,9 @@ impl Runtime {
         // SAFETY: the caller's contract.
         unsafe { self.program.libraries.add(registration) };
         self.live_libraries.fetch_add(1, Ordering::Relaxed);
+        if self.requires_unified_memory() {
+            unified::anticipate(&self.program.libraries.libraries());
+        }
         // libomp takes the dynamic linker's lock while it starts. A constructor holds that lock, so one
         // that offloads would deadlock with a thread that is starting libomp. It cannot start sooner,
         // since it counts the devices for an OMPT tool.
@@ -71,6 +74,7 @@ impl Runtime {
         } else if let Some(library) = libraries.remove(descriptor) {
             self.forget_addresses();
             self.started().for_each(|started| started.entries.unload(started.device, &library));
+            ferry_unified::forget_library(descriptor);
         }
         if self.live_libraries.fetch_sub(1, Ordering::Relaxed) == 1 && exit::is_under_way() {
             exit::begin_the_end();
@@ -166,6 +170,7 @@ impl Runtime {
         if demand != Demand::Never && self.discovery.is_behind() {
             fork::admit()?;
         }
+        ferry_unified::stand_down();
         let no_device = |what| Error::new(what).notes(self.discovery.why_no_device());
         match demand {
             Demand::Never => {}

@@ -1,5 +1,6 @@
 //! A device's number, before and after it is started.
 
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use ferry_observe::Event;
@@ -52,6 +53,9 @@ impl Slot {
         fork::admit()?;
         let device = self.device.get_or_init(|| self.open());
         let device = device.as_ref().map_err(|error| error.clone().on_device(self.number))?;
+        if device.needs_help_to_unify() {
+            device.prepare_unified_memory().map_err(|error| error.on_device(self.number))?;
+        }
         self.entries.add_new_libraries(device);
         Ok(Started { device, entries: &self.entries })
     }
@@ -62,17 +66,15 @@ impl Slot {
 
     #[cold]
     fn open(&self) -> Result<Device> {
-        let (began, info, settings) = (Instant::now(), self.info(), self.program.settings());
-        if self.program.libraries.requires_unified_memory()
-            && !info.capabilities.reaches_pageable_memory
-        {
-            log::warn!(
-                "the program requires unified_shared_memory, but kernels on device {} can use only \
-                 pinned and managed host memory\n  {}",
-                self.number,
-                self.kind.unified_memory_advice()
-            );
+        let (began, mut info, settings) =
+            (Instant::now(), self.info().clone(), self.program.settings());
+        let capabilities = &mut info.capabilities;
+        capabilities.reaches_pageable_memory &=
+            capabilities.is_the_host || !settings.shuns_pageable_memory;
+        if capabilities.reaches_pageable_memory {
+            ferry_unified::stand_down();
         }
+        self.program.started_count.fetch_add(1, Ordering::Relaxed);
         let options = DeviceOptions {
             number: self.number as u32,
             stack_bytes: settings.stack_bytes,
@@ -83,8 +85,7 @@ impl Slot {
         let driver =
             self.failures.open(settings.failing_call, || self.plugin.open(self.index, &options));
         let driver = driver.context(|| format!("cannot start {}", info.name))?.into();
-        let device =
-            Device::new(self.program, self.number, (self.kind, self.index), info.clone(), driver);
+        let device = Device::new(self.program, self.number, (self.kind, self.index), info, driver);
         // SAFETY: the event names no memory.
         unsafe { device.tell_of_preparing("starting a device", began, &Event::DeviceStarted) };
         Ok(device)

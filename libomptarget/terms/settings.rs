@@ -32,6 +32,8 @@ pub struct Settings {
     /// Larger allocations bypass the pool.
     pub pool_threshold: Option<usize>,
     pub pin_mapped_data: Demand,
+    /// GPUs are treated as if they could use only pinned and managed host memory.
+    pub shuns_pageable_memory: bool,
     /// No thread runs ahead of its regions.
     pub waits_for_each: bool,
     pub info: u32,
@@ -65,6 +67,7 @@ impl Settings {
             pool_threshold: read("LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", threshold),
             pin_mapped_data: read("LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS", switch)
                 .unwrap_or(Demand::Never),
+            shuns_pageable_memory: shuns_pageable_memory(),
             waits_for_each: read("FERRY_WAIT", switch).is_some_and(|it| it != Demand::Never),
             info: read("LIBOMPTARGET_INFO", bits).unwrap_or(0),
             profile: path("LIBOMPTARGET_PROFILE"),
@@ -81,9 +84,15 @@ impl Settings {
             simulation: SimulationOptions {
                 seed: read("FERRY_SIM_SEED", whole_number),
                 patience: read("FERRY_SIM_PATIENCE", patience).unwrap_or(Some(DEFAULT_PATIENCE)),
+                memory_bytes: read("FERRY_SIM_MEMORY", size),
             },
         }
     }
+}
+
+/// The heap needs it before `main`.
+pub fn shuns_pageable_memory() -> bool {
+    read("FERRY_PAGEABLE_MEMORY", switch) == Some(Demand::Never)
 }
 
 pub type Parsed<T> = Result<T, String>;

@@ -1,6 +1,6 @@
 // Reductions of values whose size is no multiple of a word, or that are aligned to less than one.
 //
-// BUILD: %cc -O0 -Wno-atomic-alignment -latomic %s -o %t.O0 && %cc -O2 -Wno-atomic-alignment -latomic %s -o %t.O2
+// BUILD: %cc -O0 -Wno-atomic-alignment %s -o %t.O0 && %cc -O2 -Wno-atomic-alignment %s -o %t.O2
 // RUN: %t.O0
 // RUN: %t.O2
 

@@ -84,7 +84,7 @@ fn plainly(b: &Builder, atomic: Value, pointer: Value) -> Result<Value> {
     Ok(old)
 }
 
-fn apply(b: &Builder, operation: Operation, old: Value, x: Value) -> Option<Value> {
+pub fn apply(b: &Builder, operation: Operation, old: Value, x: Value) -> Option<Value> {
     let named = |name| b.math(name, &[old, x]);
     Some(match operation {
         Operation::LLVMAtomicRMWBinOpXchg => x,

@@ -34,13 +34,15 @@ fn as_intrinsic(g: &Guest, opcode: &str, operands: &[&str]) -> Option<Value> {
         let register = register.replace("lanemask_", "lanemask.");
         return threads::intrinsic(g, &format!("read.ptx.sreg.{register}"));
     }
+    if opcode == "nanosleep.u32" {
+        return threads::intrinsic(g, "nanosleep");
+    }
     let count = g.arguments.len() + usize::from(!g.result.is_void());
     if !operands.iter().copied().eq((0..count).map(|n| format!("${n}"))) {
         return None;
     }
     match opcode {
         "activemask.b32" => threads::intrinsic(g, "activemask"),
-        "nanosleep.u32" => threads::intrinsic(g, "nanosleep"),
         "exit" | "membar.cta" | "membar.gl" | "membar.sys" => threads::intrinsic(g, opcode),
         _ if opcode.ends_with(".f32") || opcode.ends_with(".f64") => {
             arithmetic::intrinsic(g, opcode)

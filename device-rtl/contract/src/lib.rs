@@ -8,8 +8,11 @@
 
 pub mod ahead;
 pub mod batches;
+pub mod call;
+pub mod channel;
 pub mod format;
 pub mod kernel_table;
+pub mod last_words;
 pub mod map_type;
 pub mod output;
 
@@ -37,17 +40,23 @@ pub const OPEN_STACK_SYMBOL: &str = "__ferry_has_open_stack";
 /// The attribute of functions that the stage is not to tune.
 pub const UNTUNED: &str = "ferry-untuned";
 
+/// These bytes come just before each function by which a program passes `malloc` and its like to Ferry.
+pub const HEAP_PREFIX: [u8; 16] = *b"ferry heap 1\0\0\0\0";
+
 /// The stage sets this bit in the last argument of a loop of flang's, after which no thread waits.
 pub const WITHOUT_BARRIER: u8 = 2;
 
 /// The stage sets this bit in a loop's schedule, so that the threads of all teams share the loop.
 pub const ACROSS_TEAMS: u32 = 1 << 16;
 
-/// LLVM's C library for GPUs talks to the host through this.
+/// LLVM's device runtime calls the host through this.
 pub const RPC_CLIENT_SYMBOL: &str = "__llvm_rpc_client";
 
 /// A [`DeviceEnvironment`]. An image that never reads it may lack it.
 pub const DEVICE_ENVIRONMENT_SYMBOL: &str = "__omp_rtl_device_environment";
+
+/// A `u64` of nanoseconds since 1970, from which a clock that tells the date counts for `omp_get_wtime`.
+pub const CLOCK_START_SYMBOL: &str = "__ferry_clock_start";
 
 /// Follows a kernel's name to give the name of its [`KernelEnvironment`].
 pub const KERNEL_ENVIRONMENT_SUFFIX: &str = "_kernel_environment";

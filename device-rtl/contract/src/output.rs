@@ -1,4 +1,4 @@
-//! How kernels print on a GPU whose driver has no `printf` for them.
+//! How images that Ferry 0.1.0 built for AMD's GPUs print. Later ones use the [channel](crate::channel).
 //!
 //! Each image has a [`Ring`] in the host's memory. Kernels take room in it with a counter of their
 //! own, since not every machine has atomics across its bus, and so only load and store there.

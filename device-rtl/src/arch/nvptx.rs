@@ -1,7 +1,5 @@
 //! NVIDIA GPUs from sm_70, whose lanes make progress independently of each other.
 
-use core::ffi::{CStr, c_char, c_void};
-
 use super::{Axis, LaneMask, along};
 
 const WARP_SIZE: u32 = 32;
@@ -13,6 +11,8 @@ pub const IS_LOCK_STEP: bool = false;
 pub const TRAP_ENDS_LAUNCH: bool = true;
 /// Whether there is a [`sync_warps`].
 pub const CAN_SYNC_SOME_WARPS: bool = true;
+/// That of a variadic argument of 8 bytes.
+pub const WIDE_ARGUMENT_ALIGNMENT: usize = 8;
 
 const BLOCK_BARRIER: u32 = 0;
 const WARPS_BARRIER: u32 = 1;
@@ -68,12 +68,12 @@ unsafe extern "C" {
     /// Orders this thread's accesses as the whole device sees them.
     #[link_name = "llvm.nvvm.membar.gl"]
     pub safe fn fence_device();
+    /// Orders this thread's accesses as the host sees them too.
+    #[link_name = "llvm.nvvm.membar.sys"]
+    pub safe fn fence_system();
     /// Ends the launch with an error.
     #[link_name = "llvm.trap"]
     pub safe fn trap() -> !;
-
-    /// The driver supplies it when it loads the image.
-    fn vprintf(format: *const c_char, arguments: *const c_void) -> i32;
 }
 
 pub fn warp_size() -> u32 {
@@ -151,30 +151,9 @@ pub fn seconds_per_tick() -> f64 {
     1e-9
 }
 
-/// Prints to the program's standard output.
-///
-/// # Safety
-/// `arguments` is a `repr(C)` record of the values that `format` asks for.
-pub unsafe fn print<T>(format: &CStr, arguments: &T) -> i32 {
-    // SAFETY: such a record is the layout that the driver reads.
-    unsafe { vprintf(format.as_ptr(), core::ptr::from_ref(arguments).cast()) }
-}
-
-/// [`print`], for the thread that says why the kernel stops.
-///
-/// # Safety
-/// As for that, and `format` is a C string.
-pub unsafe fn print_last_words<T>(format: *const c_char, arguments: &T) {
-    // SAFETY: the same contract.
-    unsafe { vprintf(format, core::ptr::from_ref(arguments).cast()) };
-}
-
 /// For the other threads that fail. A trap of theirs could cut the message short.
 pub fn await_last_words() {
     loop {
         pause();
     }
 }
-
-/// The driver reports the trap that follows.
-pub fn announce_stop() {}

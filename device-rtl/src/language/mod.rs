@@ -3,4 +3,5 @@
 mod c;
 mod complex;
 mod cxx;
+mod error_directive;
 mod fortran;

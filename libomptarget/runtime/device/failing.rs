@@ -98,6 +98,16 @@ impl Device for Failing<Box<dyn Device>> {
         unsafe { self.0.unpin(start) }.and(self.1.count("unpin", Driver))
     }
 
+    fn room_for_managed(&self) -> Result<u64> {
+        self.1.count("room_for_managed", Driver).and_then(|()| self.0.room_for_managed())
+    }
+
+    unsafe fn manage(&self, start: *mut u8, bytes: usize) -> Result<bool> {
+        self.1.count("manage", Driver)?;
+        // SAFETY: the caller's contract is the plugin's.
+        unsafe { self.0.manage(start, bytes) }.inspect(|&is_managed| self.1.hold(is_managed.into()))
+    }
+
     fn shares(&self, start: *const u8, bytes: usize) -> bool {
         self.0.shares(start, bytes)
     }
@@ -108,6 +118,10 @@ impl Device for Failing<Box<dyn Device>> {
 
     fn check(&self) -> Result<()> {
         self.0.check()
+    }
+
+    fn watch_for_stop(&self, has_stopped: &'static AtomicU64) {
+        self.0.watch_for_stop(has_stopped);
     }
 
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
@@ -171,6 +185,10 @@ impl Queue for Failing<Box<dyn Queue>> {
     /// As with a driver, the work has ended by the time that its failure is known.
     fn wait(&mut self) -> Result<()> {
         self.0.wait().and(self.1.count("wait", Fault))
+    }
+
+    fn migrate(&mut self, start: DeviceAddress, bytes: usize, to_device: bool) -> Result<()> {
+        self.1.count("migrate", Driver).and_then(|()| self.0.migrate(start, bytes, to_device))
     }
 
     fn is_idle(&mut self) -> Result<bool> {

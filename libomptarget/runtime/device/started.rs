@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ferry_engine::Engine;
-use ferry_mapping::{Memory, SharedTable};
+use ferry_mapping::{Entered, Memory, SharedTable};
 use ferry_observe::{Event, Subject, Watch};
 use ferry_plugin_api::{DeviceAddress, DeviceInfo};
 use ferry_plugin_registry::PluginKind;
@@ -23,6 +23,7 @@ pub struct Device {
     pub(crate) host_kernels: HostKernels,
     /// The program's own, each with its size.
     pub(super) allocations: Mutex<BTreeMap<DeviceAddress, (usize, Memory)>>,
+    pub(crate) entered: Mutex<Entered>,
     /// Addresses that were lately found not to be the device's.
     pub(super) on_host: [std::sync::atomic::AtomicUsize; 64],
 }
@@ -43,6 +44,7 @@ impl Device {
             table: SharedTable::default(),
             host_kernels: HostKernels::default(),
             allocations: Mutex::default(),
+            entered: Mutex::default(),
             on_host: std::array::from_fn(|_| 0.into()),
         }
     }

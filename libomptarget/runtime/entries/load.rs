@@ -1,16 +1,20 @@
 //! Loads one library's image on one device, and tells its device runtime where it is.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Once, OnceLock};
-use std::time::Instant;
+use std::sync::{Arc, LazyLock, Once, OnceLock};
+use std::time::{Duration, Instant, SystemTime};
 
+use ferry_calls::RpcServer;
 use ferry_contract::{
-    DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL, HEAP_USE_SYMBOL,
-    HeapEnvironment, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
-    LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, batches, kernel_table,
+    CLOCK_START_SYMBOL, DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL,
+    HEAP_USE_SYMBOL, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
+    LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, batches, call, channel,
+    kernel_table, last_words,
 };
 use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module};
 
+use super::calls::{self, Channel, Rpc};
+use super::heap::{Heap, allocate_heap, heap_bytes};
 use crate::device::{Device, identity};
 use crate::library::Library;
 use ferry_engine::Kernel;
@@ -21,8 +25,17 @@ use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Context, Error, Result};
 use parking_lot::Mutex;
 
-/// Taken only for an image that allocates, and at most a thirty-second of the device's memory.
-const DEFAULT_HEAP_BYTES: u64 = 256 << 20;
+/// How long before a program starts its kernels' clock may count from, should the GPU's be behind.
+const CLOCK_MARGIN: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// What the images of one device share.
+#[derive(Default)]
+pub struct Common {
+    heap: SlowOnce<Result<Heap>>,
+    last_words: SlowOnce<Result<DeviceAddress>>,
+    channel: SlowOnce<Result<Channel>>,
+    spare_rpcs: Mutex<Vec<Rpc>>,
+}
 
 pub struct Loaded {
     pub library: usize,
@@ -32,29 +45,27 @@ pub struct Loaded {
     batch_table: Vec<u8>,
     /// Until the listeners have been told, with the time when loading it began.
     image: Mutex<Option<(Vec<u8>, Instant)>>,
-    constructed: OnceLock<ferry_plugin_api::Result<()>>,
+    constructed: OnceLock<Result<()>>,
     has_every_kernel: AtomicBool,
     destructed: Once,
     /// The runtime's own tables for this image.
     memory: Vec<Memory>,
-}
-
-/// One for each device, so that a library can free what another allocated.
-pub struct Heap {
-    environment: HeapEnvironment,
-    _memory: Memory,
+    common: Arc<Common>,
+    calls_host: bool,
+    rpc: Option<Rpc>,
 }
 
 impl Loaded {
     /// Runs none of the image's code, so two threads may do it at once.
-    pub fn new(device: &Device, library: &Library, heap: &SlowOnce<Result<Heap>>) -> Result<Self> {
+    pub fn new(device: &Device, library: &Library, common: &Arc<Common>) -> Result<Self> {
         let began = Instant::now();
         let snapshot = library.snapshot(device.info().target)?;
         let substitutes = identity::substitutes(device);
         let image = Image {
             format: snapshot.code.format(),
             bytes: &snapshot.image,
-            uses_host_memory: device.program.libraries.requires_unified_memory(),
+            uses_host_memory: device.program.libraries.requires_unified_memory()
+                && !device.needs_help_to_unify(),
             substitutes: &substitutes,
         };
         let failure =
@@ -72,26 +83,20 @@ impl Loaded {
             has_every_kernel: AtomicBool::new(false),
             destructed: Once::new(),
             memory: Vec::new(),
+            common: common.clone(),
+            calls_host: false,
+            rpc: None,
         };
-        if loaded.find(RPC_CLIENT_SYMBOL)?.is_some() {
-            return Err(Error::new(failure())
-                .note(format!(
-                    "It uses `{RPC_CLIENT_SYMBOL}`, and Ferry has no server for LLVM's RPC."
-                ))
-                .note("Build it without LLVM's C library for GPUs (-lc, -gpulibc)."));
-        }
-
         loaded.read_tables(device)?;
         for (name, value) in &snapshot.references {
             loaded.set(device, name, value)?;
         }
-        loaded.describe_device(device, library)?;
-        // Every format has its symbols' names as plain bytes.
-        if memchr::memmem::find(image.bytes, HEAP_USE_SYMBOL.as_bytes()).is_some() {
-            let heap = heap.get_or_init(|| Heap::new(device));
-            let heap = heap.as_ref().map_err(Error::clone)?;
-            loaded.set(device, HEAP_ENVIRONMENT_SYMBOL, &heap.environment)?;
+        for (name, address) in library.host_symbols.iter().filter(|_| device.is_the_host()) {
+            loaded.set(device, &format!("{}{name}", call::HOST_POINTER_PREFIX), address)?;
         }
+        loaded.describe_device(device, library)?;
+        loaded.provide(device, image.bytes)?;
+        loaded.serve_rpc(device, failure)?;
         if !device.info().capabilities.has_own_heap && loaded.find(LLVM_POOL_SYMBOL)?.is_some() {
             let pool = allocate_heap(device, heap_bytes(device))?;
             loaded.set(device, LLVM_POOL_SYMBOL, &[pool.address().0, heap_bytes(device) as u64])?;
@@ -101,11 +106,64 @@ impl Loaded {
         Ok(loaded)
     }
 
+    /// Gives the image only what it uses.
+    fn provide(&mut self, device: &Device, image: &[u8]) -> Result<()> {
+        fn once<T>(made: &SlowOnce<Result<T>>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+            made.get_or_init(make).as_ref().map_err(Error::clone)
+        }
+        // Every format has its symbols' names as plain bytes.
+        let has = |symbol: &str| memchr::memmem::find(image, symbol.as_bytes()).is_some();
+        if has(HEAP_USE_SYMBOL) {
+            let heap = once(&self.common.heap, || Heap::new(device))?;
+            self.set(device, HEAP_ENVIRONMENT_SYMBOL, &heap.environment)?;
+        }
+        if has(last_words::USE_SYMBOL) {
+            let address = once(&self.common.last_words, || calls::last_words(device))?;
+            self.set(device, last_words::SYMBOL, address)?;
+        }
+        self.calls_host = has(channel::USE_SYMBOL);
+        if self.calls_host {
+            let channel = once(&self.common.channel, || Channel::new(device))?;
+            self.set(device, channel::SYMBOL, &channel.environment)?;
+        }
+        static CLOCK_START: LazyLock<u64> = LazyLock::new(|| {
+            let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+            now.saturating_sub(CLOCK_MARGIN).as_nanos() as u64
+        });
+        self.set(device, CLOCK_START_SYMBOL, &*CLOCK_START)
+    }
+
+    fn serve_rpc(&mut self, device: &Device, failure: impl Fn() -> String) -> Result<()> {
+        let Some(client) = self.find(RPC_CLIENT_SYMBOL)? else { return Ok(()) };
+        if client.bytes != RpcServer::CLIENT_BYTES {
+            let cause =
+                format!("Its `{RPC_CLIENT_SYMBOL}` is not that of LLVM 22's device runtime.");
+            return Err(Error::new(failure()).note(cause));
+        }
+        let spare = self.common.spare_rpcs.lock().pop();
+        let rpc = spare.map_or_else(|| Rpc::new(device), Ok)?;
+        let client = self.rpc.insert(rpc).client;
+        self.set(device, RPC_CLIENT_SYMBOL, &client)
+    }
+
+    /// `run` starts some of the image's code and waits for it.
+    #[inline]
+    pub fn attend(&self, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.rpc.iter().try_for_each(|rpc| rpc.listener.keep_listening())?;
+        match self.common.channel.get().filter(|_| self.calls_host) {
+            Some(Ok(channel)) => channel.attend(run),
+            _ => run(),
+        }
+    }
+
     /// Runs the image's constructors, or waits for the thread that is running them.
     pub fn construct(&self, device: &Device, library: &Library) -> Result<()> {
-        let constructed = self.constructed.get_or_init(|| self.module.construct());
+        let construct = || self.module.construct().context(|| "a constructor failed");
+        let constructed = self.constructed.get_or_init(|| self.attend(construct));
         // Not sooner: the path takes the dynamic linker's lock, whose holder may be waiting above.
-        constructed.clone().context(|| format!("a constructor of {} failed", library.path()))?;
+        let failure =
+            |it: Error| it.renamed(&format!("a constructor of {} failed", library.path()));
+        constructed.clone().map_err(failure)?;
         let image = self.image.lock().take();
         if let Some((image, began)) = image {
             let event =
@@ -243,7 +301,7 @@ impl Loaded {
         self.destructed.call_once(|| {
             if matches!(self.constructed.get(), Some(Ok(()))) {
                 // At exit the driver may have shut down already, and the device's memory with it.
-                let _ = self.module.destruct();
+                let _ = self.attend(|| self.module.destruct().context(|| "a destructor failed"));
             }
         });
     }
@@ -252,34 +310,6 @@ impl Loaded {
 impl Drop for Loaded {
     fn drop(&mut self) {
         self.destruct();
-    }
-}
-
-fn heap_bytes(device: &Device) -> usize {
-    let default = DEFAULT_HEAP_BYTES.min(device.info().memory_bytes / 32) as usize;
-    device.program.settings().heap_bytes.unwrap_or(default)
-}
-
-fn allocate_heap(device: &Device, total: usize) -> Result<Memory> {
-    let failure =
-        || format!("cannot set up a heap of {} (LIBOMPTARGET_HEAP_SIZE)", size(heap_bytes(device)));
-    device.engine.allocate(MemoryKind::Device, total).context(failure)
-}
-
-impl Heap {
-    fn new(device: &Device) -> Result<Self> {
-        const PAGE: usize = HeapEnvironment::PAGE_BYTES;
-        let bytes = heap_bytes(device);
-        let page_count = bytes.div_ceil(PAGE).max(1);
-        let state_bytes = page_count * size_of::<u64>();
-        let total = (page_count + 1).saturating_mul(PAGE).saturating_add(state_bytes);
-        let memory = allocate_heap(device, total)?;
-        let page_states = memory.address();
-        // SAFETY: it has just been allocated.
-        unsafe { device.engine.fill(page_states, 0, state_bytes) }?;
-        let pages = (page_states + state_bytes).0.next_multiple_of(PAGE as u64);
-        let environment =
-            HeapEnvironment { page_states: page_states.0, pages, page_count: page_count as u64 };
-        Ok(Self { environment, _memory: memory })
+        self.common.spare_rpcs.lock().extend(self.rpc.take());
     }
 }

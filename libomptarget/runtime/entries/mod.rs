@@ -4,6 +4,8 @@
 //! its next use, since any construct may name one, and the others at their first launch. A
 //! program's only image is surely needed, so it is loaded at once, and not inside a timed loop.
 
+mod calls;
+mod heap;
 mod load;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -30,8 +32,17 @@ pub struct ReadyKernel {
     owner: Option<Arc<Loaded>>,
 }
 
-#[cfg(all(test, loom))]
 impl ReadyKernel {
+    /// `run` launches it and waits for it. Its calls of the host are served meanwhile.
+    #[inline]
+    pub fn attend(&self, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        match &self.owner {
+            Some(owner) if self.reach.is_none() => owner.attend(run),
+            _ => run(),
+        }
+    }
+
+    #[cfg(all(test, loom))]
     pub fn without_image(kernel: Kernel, reach: Option<Reach>) -> Arc<Self> {
         Arc::new(Self { kernel, reach, line: OnceLock::new(), owner: None })
     }
@@ -46,7 +57,7 @@ pub struct Entries {
     generation: AtomicU64,
     libraries: Mutex<FxHashMap<usize, Loading>>,
     kernels: RwLock<FxHashMap<usize, Arc<ReadyKernel>>>,
-    heap: SlowOnce<Result<load::Heap>>,
+    common: Arc<load::Common>,
 }
 
 impl Entries {
@@ -81,7 +92,7 @@ impl Entries {
 
     fn load(&self, device: &Device, library: &Library) -> Result<Arc<Loaded>> {
         let loading = self.libraries.lock().entry(library.id).or_default().clone();
-        let load = || Loaded::new(device, library, &self.heap).map(Arc::new);
+        let load = || Loaded::new(device, library, &self.common).map(Arc::new);
         let loaded = loading.get_or_init(load).clone()?;
         loaded.construct(device, library).map(|()| loaded)
     }

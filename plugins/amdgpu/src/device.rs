@@ -1,6 +1,7 @@
 //! One GPU's memory, and the source of its modules and queues.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use ferry_plugin_api::{
     Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, Fence, Image, Kernel, MemoryKind,
@@ -124,6 +125,10 @@ impl Device for AmdDevice {
 
     fn has(&self, start: DeviceAddress, bytes: usize) -> bool {
         [start, start + bytes.saturating_sub(1)].iter().all(|end| self.gpu.kind_at(end.0).is_some())
+    }
+
+    fn watch_for_stop(&self, has_stopped: &'static AtomicU64) {
+        self.gpu.has_stopped.get_or_init(|| has_stopped);
     }
 
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {

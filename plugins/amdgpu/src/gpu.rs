@@ -1,5 +1,6 @@
 //! One GPU, made current only for as long as a call needs it.
 
+use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 use std::sync::{Arc, OnceLock};
 
 use ferry_plugin_api::{Error, MemoryKind, Result};
@@ -19,13 +20,20 @@ pub struct Gpu {
     /// Set once a kernel has stopped itself. Its other threads may wait for it for ever, and so
     /// would `hipFree` and whatever else waits for the device.
     lost: OnceLock<Error>,
+    pub has_stopped: OnceLock<&'static AtomicU64>,
 }
 
 impl Gpu {
     pub fn new(hip: Arc<Hip>, ordinal: i32) -> Result<Arc<Self>> {
         let lds_bytes =
             describe::attribute(&hip, ordinal, hipDeviceAttributeMaxSharedMemoryPerBlock)?;
-        Ok(Arc::new(Self { hip, ordinal, lds_bytes, lost: OnceLock::new() }))
+        Ok(Arc::new(Self {
+            hip,
+            ordinal,
+            lds_bytes,
+            lost: OnceLock::new(),
+            has_stopped: OnceLock::new(),
+        }))
     }
 
     /// Every later call fails as this one did.
@@ -35,6 +43,9 @@ impl Gpu {
 
     #[inline]
     pub fn check_health(&self) -> Result<()> {
+        if self.has_stopped.get().is_some_and(|flag| flag.load(Acquire) != 0) {
+            return Err(Error::stopped());
+        }
         self.lost.get().or(faults::reported()).map_or(Ok(()), |cause| Err(cause.clone()))
     }
 

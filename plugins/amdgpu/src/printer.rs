@@ -1,4 +1,4 @@
-//! The pinned memory through which an image's `printf` and assertions reach the host.
+//! The pinned memory through which an image of Ferry 0.1.0 prints and stops.
 
 use std::sync::Arc;
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use crate::{DeviceAddress, DeviceInfo, Fence, MemoryKind, Queue, Reached, Result};
@@ -48,6 +49,8 @@ pub struct SimulationOptions {
     /// How long every thread of a kernel may spin on memory that nothing changes before that
     /// counts as a deadlock. The host or another kernel might yet change it. `None` is for ever.
     pub patience: Option<Duration>,
+    /// `None` is the machine's.
+    pub memory_bytes: Option<u64>,
 }
 
 pub trait Device: Send + Sync {
@@ -69,6 +72,22 @@ pub trait Device: Send + Sync {
     /// `start` was given to [`Device::pin`], and no queued work uses the range.
     unsafe fn unpin(&self, start: *mut u8) -> Result<()>;
 
+    /// How much [`MemoryKind::Managed`] memory could move to the device now. Zero where none would, or
+    /// where the host could not use it while a kernel runs.
+    fn room_for_managed(&self) -> Result<u64> {
+        Ok(0)
+    }
+
+    /// Puts [`MemoryKind::Managed`] memory, as if from [`Device::allocate`], in the place of the caller's
+    /// own. Says whether it could. Either way the range holds zeros, as it did before.
+    ///
+    /// # Safety
+    /// The range is of private pages that nothing uses meanwhile. Its ends are multiples of
+    /// [`MANAGED_ALIGNMENT`](crate::MANAGED_ALIGNMENT), and that many bytes follow it, which go with it.
+    unsafe fn manage(&self, _start: *mut u8, _bytes: usize) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Whether a kernel can use this host range even if its image does not ask for host memory, as
     /// when the range is pinned or managed, whoever made it so.
     fn shares(&self, start: *const u8, bytes: usize) -> bool;
@@ -83,6 +102,9 @@ pub trait Device: Send + Sync {
     fn check(&self) -> Result<()> {
         Ok(())
     }
+
+    /// A kernel that stops itself sets this, since on some devices it then seems to end as any other.
+    fn watch_for_stop(&self, _has_stopped: &'static AtomicU64) {}
 
     /// What lies at an address, whoever allocated it. `None` is the host's ordinary, pageable memory.
     fn kind_at(&self, _address: usize) -> Option<MemoryKind> {
@@ -127,7 +149,7 @@ pub enum ImageFormat {
 pub struct Image<'a> {
     pub format: ImageFormat,
     pub bytes: &'a [u8],
-    /// The program `requires unified_shared_memory`, so its kernels may use any host address.
+    /// Its kernels may use any host address, as `requires unified_shared_memory` lets them.
     pub uses_host_memory: bool,
     /// For code that runs in the process: names of functions that it may call, each with the
     /// address to call in place of the process's own.

@@ -35,4 +35,8 @@ impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), address: None }
     }
+
+    pub fn stopped() -> Self {
+        Self::new(ErrorKind::Fault, "it stopped itself, with the message above")
+    }
 }

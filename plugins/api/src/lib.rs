@@ -25,7 +25,8 @@ pub use device::{
 pub use error::{Error, ErrorKind, Result};
 pub use fence::{Fence, Reached, Signal, poll_until};
 pub use memory::{
-    ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MemoryKind, Piece, Place, Rect, RectSide,
+    ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MANAGED_ALIGNMENT, MemoryKind, Piece, Place,
+    Rect, RectSide,
 };
 pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
 pub use target_id::{Processor, TargetId};

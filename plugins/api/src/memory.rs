@@ -5,6 +5,9 @@ use std::{fmt, ops};
 /// Every allocation starts at a multiple of this.
 pub const ALLOCATION_ALIGNMENT: usize = 256;
 
+/// That of the addresses at which NVIDIA's driver puts managed memory.
+pub const MANAGED_ALIGNMENT: usize = 32 << 20;
+
 /// What memory holds that nothing has written, where Ferry has a say. It is huge as an integer of any
 /// width and as a float, and is no address, so that using it shows.
 pub const GARBAGE: u8 = 0x7b;

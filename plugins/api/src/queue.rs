@@ -55,6 +55,11 @@ pub trait Queue: Send {
     /// The range stays valid until the next wait, and `bytes` is not zero.
     unsafe fn fill(&mut self, start: DeviceAddress, value: u8, bytes: usize) -> Result<()>;
 
+    /// Moves managed memory to the device, or else to the host, sooner than its use would.
+    fn migrate(&mut self, _start: DeviceAddress, _bytes: usize, _to_device: bool) -> Result<()> {
+        Ok(())
+    }
+
     /// # Safety
     /// The kernel is from this device, the arguments are those that it expects, and the grid is
     /// within its limits.

@@ -4,7 +4,10 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use cudarc::driver::sys::{CUcontext, CUdevice, CUfunction, CUfunction_attribute, CUresult};
+use cudarc::driver::sys::{
+    CUcontext, CUdevice, CUdeviceptr, CUfunction, CUfunction_attribute, CUpointer_attribute,
+    CUresult,
+};
 use ferry_plugin_api::{Error, ErrorKind, Result};
 
 use crate::driver::{Driver, Status, call, query};
@@ -75,6 +78,18 @@ impl Context {
             let previous = query!(driver, cuCtxGetCurrent())?;
             call!(driver, cuCtxSetCurrent(self.handle)).map(|()| previous)
         }
+    }
+
+    /// The values of two attributes. Both are zero for memory that the driver does not know.
+    pub fn attributes_at(&self, address: usize, attributes: [CUpointer_attribute; 2]) -> [u64; 2] {
+        let mut values = [0u64; 2];
+        let places = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
+        // SAFETY: those that are asked for take at most a word, and the host is little-endian.
+        let _ = self.with(|driver| unsafe {
+            let address = address as CUdeviceptr;
+            call!(driver, cuPointerGetAttributes(2, attributes.as_ptr(), places.as_ptr(), address))
+        });
+        values
     }
 
     /// Lifts the driver's default limit on a kernel's dynamic shared memory, if `bytes` is over it.

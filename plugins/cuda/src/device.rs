@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{
     CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CU_MEMHOSTREGISTER_DEVICEMAP,
-    CU_MEMHOSTREGISTER_PORTABLE, CUdeviceptr, CUfunction, CUlimit, CUmemAttach_flags, CUmemorytype,
-    CUpointer_attribute,
+    CU_MEMHOSTREGISTER_PORTABLE, CUdevice_attribute, CUdeviceptr, CUfunction, CUlimit,
+    CUmemAttach_flags, CUmemorytype, CUpointer_attribute,
 };
 use ferry_plugin_api::{
     Device, DeviceAddress, DeviceInfo, DeviceOptions, Fence, Image, ImageFormat, JitOptions,
@@ -18,6 +18,7 @@ use crate::driver::{Driver, call, query};
 use crate::fence::Fences;
 use crate::limits;
 use crate::module::CudaModule;
+use crate::placement::{self, Placement};
 use crate::queue::CudaQueue;
 
 pub struct CudaDevice {
@@ -63,21 +64,9 @@ impl CudaDevice {
         })
     }
 
-    /// The values of two attributes. Both are zero for memory that the driver does not know.
-    fn attributes_at(&self, address: usize, attributes: [CUpointer_attribute; 2]) -> [u64; 2] {
-        let mut values = [0u64; 2];
-        let places = values.each_mut().map(|value| std::ptr::from_mut(value).cast());
-        // SAFETY: those that are asked for take at most a word, and the host is little-endian.
-        let _ = self.context.with(|driver| unsafe {
-            let address = address as CUdeviceptr;
-            call!(driver, cuPointerGetAttributes(2, attributes.as_ptr(), places.as_ptr(), address))
-        });
-        values
-    }
-
     fn reaches_at_same_address(&self, address: usize) -> bool {
         let attribute = CUpointer_attribute::CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
-        self.attributes_at(address, [attribute; 2])[0] == address as u64
+        self.context.attributes_at(address, [attribute; 2])[0] == address as u64
     }
 }
 
@@ -122,6 +111,32 @@ impl Device for CudaDevice {
         self.context.with(|driver| unsafe { call!(driver, cuMemHostUnregister(start.cast())) })
     }
 
+    fn room_for_managed(&self) -> Result<u64> {
+        let (concurrent, mut total) =
+            (CUdevice_attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 0);
+        // SAFETY: the context is current, and both only write their results.
+        self.context.with(|driver| unsafe {
+            match query!(driver, cuDeviceGetAttribute(concurrent, self.context.device))? {
+                0 => Ok(0),
+                _ => query!(driver, cuMemGetInfo_v2(&mut total)).map(|free| free as u64),
+            }
+        })
+    }
+
+    unsafe fn manage(&self, start: *mut u8, bytes: usize) -> Result<bool> {
+        let allocate = || self.allocate(MemoryKind::Managed, bytes);
+        // SAFETY: the same contract, and nothing has seen the memory that is freed.
+        unsafe {
+            match placement::allocate_at(start.addr(), bytes, allocate)? {
+                Placement::There => Ok(true),
+                Placement::Elsewhere(None) => Ok(false),
+                Placement::Elsewhere(Some(it)) => {
+                    self.free(MemoryKind::Managed, it).map(|()| false)
+                }
+            }
+        }
+    }
+
     fn shares(&self, start: *const u8, bytes: usize) -> bool {
         let ends = [start.addr(), start.addr() + bytes.saturating_sub(1)];
         self.reaches_pageable_memory || ends.into_iter().all(|it| self.reaches_at_same_address(it))
@@ -139,7 +154,7 @@ impl Device for CudaDevice {
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         use CUpointer_attribute::*;
         let asked = [CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED];
-        match self.attributes_at(address, asked) {
+        match self.context.attributes_at(address, asked) {
             [0, _] => None,
             [_, is_managed] if is_managed != 0 => Some(MemoryKind::Managed),
             [kind, _] if kind == CUmemorytype::CU_MEMORYTYPE_HOST as u64 => {

@@ -71,6 +71,8 @@ driver_functions! {
 
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemAllocManaged(*mut CUdeviceptr, usize, c_uint);
+    cuMemGetInfo_v2(*mut usize, *mut usize);
+    cuMemPrefetchAsync(CUdeviceptr, usize, CUdevice, CUstream);
     cuMemFree_v2(CUdeviceptr);
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
     cuMemFreeHost(*mut c_void);

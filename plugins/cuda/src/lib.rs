@@ -19,6 +19,7 @@ mod lifetime_kernels;
 mod limits;
 mod marks;
 mod module;
+mod placement;
 mod queue;
 mod replay;
 mod shutdown;

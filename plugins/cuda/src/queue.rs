@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{
-    CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmemorytype, CUstream,
-    CUstream_flags,
+    CUDA_MEMCPY3D, CUdeviceptr, CUevent, CUevent_flags, CUfunction, CUmemorytype,
+    CUpointer_attribute, CUstream, CUstream_flags,
 };
 use ferry_plugin_api::{DeviceAddress, Fence, Launch, Piece, Place, Queue, Rect, RectSide, Result};
 
@@ -91,6 +91,15 @@ impl CudaQueue {
         self.runs_league |= launch.teams != [1; 3];
     }
 
+    #[cold]
+    fn pinned_bytes_from(&self, place: Place) -> Option<usize> {
+        use CUpointer_attribute::*;
+        let Place::Host(pointer) = place else { return None };
+        let asked = [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE];
+        let [start, bytes] = self.context.attributes_at(pointer.addr(), asked);
+        ((start + bytes) as usize).checked_sub(pointer.addr()).filter(|&rest| rest > 0)
+    }
+
     fn query(&self, driver: &Driver) -> Result<bool> {
         // SAFETY: the stream lives as long as `self`.
         driver.has_ended("cuStreamQuery", unsafe { (driver.cuStreamQuery)(self.stream) })
@@ -159,7 +168,7 @@ impl Queue for CudaQueue {
     unsafe fn copy(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
         let stream = self.stream()?;
         // SAFETY: the caller vouches for both ranges.
-        self.context.with(|driver| unsafe {
+        let copied = self.context.with(|driver| unsafe {
             match (to, from) {
                 (Place::Device(to), Place::Host(from)) => {
                     call!(driver, cuMemcpyHtoDAsync_v2(to.0, from.cast(), bytes, stream))
@@ -169,7 +178,16 @@ impl Queue for CudaQueue {
                 }
                 _ => call!(driver, cuMemcpyAsync(unified(to), unified(from), bytes, stream)),
             }
-        })
+        });
+        let Err(cause) = copied else { return Ok(()) };
+        // The driver refuses a copy that runs out of a range that was pinned on its own.
+        let pinned = [to, from].into_iter().find_map(|place| self.pinned_bytes_from(place));
+        let first = pinned.filter(|&first| first < bytes).ok_or(cause)?;
+        // SAFETY: the two parts make up the caller's ranges.
+        unsafe {
+            self.copy(to, from, first)
+                .and_then(|()| self.copy(to + first, from + first, bytes - first))
+        }
     }
 
     unsafe fn copy_rect(&mut self, to: RectSide, from: RectSide, rect: Rect) -> Result<()> {
@@ -200,6 +218,16 @@ impl Queue for CudaQueue {
         // SAFETY: the caller vouches for the range.
         self.context
             .with(|driver| unsafe { call!(driver, cuMemsetD8Async(start.0, value, bytes, stream)) })
+    }
+
+    fn migrate(&mut self, start: DeviceAddress, bytes: usize, to_device: bool) -> Result<()> {
+        const THE_HOST: i32 = -1;
+        let (stream, side) =
+            (self.stream()?, if to_device { self.context.device } else { THE_HOST });
+        // SAFETY: the driver checks the range, and its contents stay the same.
+        self.context.with(|driver| unsafe {
+            call!(driver, cuMemPrefetchAsync(start.0, bytes, side, stream))
+        })
     }
 
     unsafe fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {

@@ -28,7 +28,7 @@ pub fn format<A: Arguments>(mut format: &[u8], arguments: &mut A) -> Result<Vec<
     Ok(text)
 }
 
-/// Formats the conversion that `format` starts with, after its `%`. One that a GPU does not know
+/// Formats the conversion that `format` starts with, after its `%`. One that C does not have
 /// stays as it is.
 fn convert<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Vec<u8>, A::Error> {
     let whole = *format;
@@ -36,7 +36,7 @@ fn convert<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Vec<u8
     let Conversion { flags, length, letter, .. } = conversion;
     let mut resolve = |number| match number {
         Number::Given(number) => Ok(number),
-        Number::Passed => arguments.int().map(|number| number.clamp(-MAX_WIDTH, MAX_WIDTH)),
+        Number::Passed(_) => arguments.int().map(|number| number.clamp(-MAX_WIDTH, MAX_WIDTH)),
     };
     let (width, precision) = (resolve(conversion.width)?, resolve(conversion.precision)?);
     macro_rules! formatted {
@@ -52,7 +52,8 @@ fn convert<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Vec<u8
     Ok(match conversion.value() {
         Value::Nothing if letter == b'%' => b"%".to_vec(),
         Value::Nothing => [b"%", &whole[..whole.len() - format.len()]].concat(),
-        Value::Int if letter != b'c' && matches!(length, b"h" | b"hh") => {
+        Value::Count => Vec::new(),
+        Value::Int if matches!((letter == b'c', length), (false, b"h" | b"hh") | (true, b"l")) => {
             formatted!(length, arguments.int()?)
         }
         Value::Int => formatted!(b"", arguments.int()?),
@@ -64,14 +65,23 @@ fn convert<A: Arguments>(format: &mut &[u8], arguments: &mut A) -> Result<Vec<u8
             let string = CString::new(string).unwrap_or_default();
             formatted!(b"", string.as_ptr())
         }
+        Value::WideText => {
+            let bytes = arguments.text(usize::MAX)?;
+            let characters = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+            let string = Vec::from_iter(characters.chain([0]));
+            formatted!(b"l", string.as_ptr())
+        }
     })
 }
 
 /// `write` is `snprintf` with all but its first two arguments.
 fn with_buffer(write: impl Fn(*mut c_char, usize) -> c_int) -> Vec<u8> {
-    let length = usize::try_from(write(std::ptr::null_mut(), 0)).unwrap_or(0);
-    let mut text = vec![0_u8; length + 1];
-    write(text.as_mut_ptr().cast(), text.len());
+    let mut text = vec![0_u8; 64];
+    let length = usize::try_from(write(text.as_mut_ptr().cast(), text.len())).unwrap_or(0);
+    if length >= text.len() {
+        text.resize(length + 1, 0);
+        write(text.as_mut_ptr().cast(), text.len());
+    }
     text.truncate(length);
     text
 }

@@ -1,4 +1,4 @@
-//! The host's side of `printf` in kernels, for devices whose driver does not do it.
+//! Makes text of a kernel's `printf`, and reads the ring of images that Ferry 0.1.0 built for AMD's GPUs.
 //!
 //! The C library formats each conversion, and the text goes to the program's own `stdout`, in order
 //! with what the host prints.

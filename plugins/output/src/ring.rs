@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use ferry_contract::output::Ring;
-use ferry_plugin_api::{Error, ErrorKind, Result};
+use ferry_plugin_api::{Error, Result};
 use parking_lot::Mutex;
 
 use crate::format::{Arguments, format};
@@ -44,7 +44,7 @@ impl Output {
             log::warn!("some output is lost: kernels printed more than 1 MiB before it was read");
         }
         if has_stopped {
-            return Err(Error::new(ErrorKind::Fault, "it stopped itself, with the message above"));
+            return Err(Error::stopped());
         }
         Ok(())
     }
@@ -145,7 +145,7 @@ mod tests {
         with_output(|output| {
             assert!(output.drain().is_ok());
             output.ring.has_stopped.store(1, Relaxed);
-            assert_eq!(output.drain().unwrap_err().kind, ErrorKind::Fault);
+            assert_eq!(output.drain().unwrap_err().kind, ferry_plugin_api::ErrorKind::Fault);
         });
     }
 }

@@ -52,11 +52,15 @@ impl PluginKind {
         matches!(self, Self::Sim | Self::Host)
     }
 
-    /// For a device whose kernels cannot use memory from `malloc`.
+    pub fn may_lack_pageable_memory(self) -> bool {
+        matches!(self, Self::Cuda | Self::Amdgpu)
+    }
+
+    /// For a device whose kernels cannot use pageable memory.
     pub fn unified_memory_advice(self) -> &'static str {
         match self {
-            Self::Amdgpu => "Memory from malloc needs HSA_XNACK=1, on a GPU that has xnack.",
-            _ => "Memory from malloc needs a driver with HMM or ATS.",
+            Self::Amdgpu => "Other memory needs HSA_XNACK=1, on a GPU that has xnack.",
+            _ => "Other memory needs a driver with HMM or ATS.",
         }
     }
 

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ferry_plugin_api::{
     Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Image,
-    ImageFormat, Kernel, MemoryKind, Module, NativeHandles, Queue, Result, Target,
+    ImageFormat, Kernel, MANAGED_ALIGNMENT, MemoryKind, Module, NativeHandles, Queue, Result,
+    Target,
 };
 
 use ferry_sim_abi::Span;
@@ -61,10 +62,14 @@ impl SimulatedDevice {
             architecture,
             jit: options.jit.clone(),
             options: options.simulation,
-            memory: Memory::new(options.heap_bytes.unwrap_or(DEFAULT_HEAP_BYTES) as u64),
+            memory: Memory::new(
+                options.heap_bytes.unwrap_or(DEFAULT_HEAP_BYTES) as u64,
+                options.simulation.memory_bytes,
+            ),
             stack_bytes: asked_stack_bytes.max(DEFAULT_STACK_BYTES) as u64,
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             started: std::time::Instant::now(),
+            has_stopped: Default::default(),
         });
         Self { machine, queue_count: AtomicU64::new(0) }
     }
@@ -79,6 +84,12 @@ impl Device for SimulatedDevice {
     }
 
     unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()> {
+        if let Some((span, Origin::Placed)) = self.machine.memory.nearest(address.0) {
+            self.machine.memory.withdraw(span.start);
+            // SAFETY: `manage` was given these pages.
+            unsafe { libc::munmap(span.start as *mut _, span.bytes as usize + MANAGED_ALIGNMENT) };
+            return Ok(());
+        }
         // SAFETY: the caller says that nothing uses it.
         let freed = unsafe { self.machine.memory.free(address.0, Origin::Allocated(kind)) };
         freed.then_some(()).ok_or_else(|| {
@@ -87,22 +98,36 @@ impl Device for SimulatedDevice {
     }
 
     unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
-        self.machine
-            .memory
-            .admit(Span { start: start as u64, bytes: bytes as u64 }, Origin::Pinned);
+        if !self.machine.memory.pin(Span { start: start as u64, bytes: bytes as u64 }) {
+            return Err(Error::new(ErrorKind::Driver, "part of the range is pinned already"));
+        }
         Ok(DeviceAddress(start as u64))
     }
 
     unsafe fn unpin(&self, start: *mut u8) -> Result<()> {
-        self.machine.memory.withdraw(start as u64);
+        self.machine.memory.unpin(start as u64);
         Ok(())
+    }
+
+    fn room_for_managed(&self) -> Result<u64> {
+        Ok(self.machine.memory.free_bytes())
+    }
+
+    unsafe fn manage(&self, start: *mut u8, bytes: usize) -> Result<bool> {
+        self.machine
+            .memory
+            .admit(Span { start: start as u64, bytes: bytes as u64 }, Origin::Placed);
+        Ok(true)
     }
 
     fn shares(&self, start: *const u8, bytes: usize) -> bool {
         use MemoryKind::{Managed, Pinned};
         self.machine.memory.nearest(start as u64).is_some_and(|(span, origin)| {
             span.holds(start as u64, bytes as u64)
-                && matches!(origin, Origin::Pinned | Origin::Allocated(Pinned | Managed))
+                && matches!(
+                    origin,
+                    Origin::Pinned | Origin::Placed | Origin::Allocated(Pinned | Managed)
+                )
         })
     }
 
@@ -113,11 +138,16 @@ impl Device for SimulatedDevice {
             .is_some_and(|(span, _)| span.holds(start.0, bytes as u64))
     }
 
+    fn watch_for_stop(&self, has_stopped: &'static AtomicU64) {
+        self.machine.has_stopped.get_or_init(|| has_stopped);
+    }
+
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         let nearest = self.machine.memory.nearest(address as u64);
         nearest.filter(|(span, _)| span.holds(address as u64, 1)).map(|(_, origin)| match origin {
             Origin::Allocated(kind) => kind,
             Origin::Pinned => MemoryKind::Pinned,
+            Origin::Placed => MemoryKind::Managed,
             Origin::Heap | Origin::Global => MemoryKind::Device,
         })
     }

@@ -1,5 +1,8 @@
 //! The simulated GPU's shape and state.
 
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
 use ferry_plugin_api::{JitOptions, SimulationOptions};
 
 use crate::architecture::Architecture;
@@ -23,4 +26,5 @@ pub struct Machine {
     pub stack_bytes: u64,
     pub cores: usize,
     pub started: std::time::Instant,
+    pub has_stopped: OnceLock<&'static AtomicU64>,
 }

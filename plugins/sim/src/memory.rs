@@ -23,6 +23,8 @@ pub enum Origin {
     /// The program's own memory, pinned.
     Pinned,
     Global,
+    /// The program's own memory, made managed.
+    Placed,
 }
 
 pub struct Memory {
@@ -35,6 +37,8 @@ pub struct Memory {
 struct State {
     /// By their starts.
     regions: BTreeMap<u64, (Span, Origin)>,
+    /// These may hold some of the above, as the process's heap does.
+    pinned: BTreeMap<u64, Span>,
     heap_bytes: u64,
     allocated_bytes: u64,
     /// The oldest first.
@@ -70,8 +74,16 @@ pub fn machine_bytes() -> u64 {
 }
 
 impl Memory {
-    pub fn new(heap_limit: u64) -> Self {
-        Self { heap_limit, limit: machine_bytes(), state: RwLock::default() }
+    pub fn new(heap_limit: u64, limit: Option<u64>) -> Self {
+        Self { heap_limit, limit: limit.unwrap_or_else(machine_bytes), state: RwLock::default() }
+    }
+
+    /// Managed memory takes none, as if it had not moved yet.
+    pub fn free_bytes(&self) -> u64 {
+        let state = self.state.read();
+        let managed =
+            state.regions.values().filter(|it| it.1 == Origin::Allocated(MemoryKind::Managed));
+        self.limit - state.allocated_bytes + managed.map(|it| it.0.bytes).sum::<u64>()
     }
 
     pub fn allocate(&self, bytes: u64, origin: Origin) -> Option<u64> {
@@ -125,9 +137,38 @@ impl Memory {
         self.state.write().regions.remove(&start);
     }
 
-    /// The last region that starts at or before `address`. It may end before it too.
+    /// Refuses a range that overlaps another, as drivers do.
+    pub fn pin(&self, span: Span) -> bool {
+        let pinned = &mut self.state.write().pinned;
+        let is_free =
+            pinned.range(..span.end()).next_back().is_none_or(|it| it.1.end() <= span.start);
+        is_free && pinned.insert(span.start, span).is_none()
+    }
+
+    pub fn unpin(&self, start: u64) {
+        self.state.write().pinned.remove(&start);
+    }
+
+    /// The region that holds `address`, or else the last that starts before it.
     pub fn nearest(&self, address: u64) -> Option<(Span, Origin)> {
-        self.state.read().regions.range(..=address).next_back().map(|(_, region)| *region)
+        let state = self.state.read();
+        let region = state.regions.range(..=address).next_back().map(|(_, region)| *region);
+        let pinned =
+            state.pinned.range(..=address).next_back().map(|(_, &it)| (it, Origin::Pinned));
+        let rank = |(span, origin): &(Span, Origin)| {
+            (span.holds(address, 1), span.start, *origin != Origin::Pinned)
+        };
+        region.into_iter().chain(pinned).max_by_key(rank)
+    }
+
+    /// A kernel's access may run from one pinned range into the next.
+    pub fn usable_around(&self, address: u64) -> Option<Span> {
+        let (mut span, origin) = self.nearest(address)?;
+        let state = self.state.read();
+        while let Some(next) = state.pinned.get(&span.end()).filter(|_| origin == Origin::Pinned) {
+            span.bytes += next.bytes;
+        }
+        Some(span)
     }
 }
 

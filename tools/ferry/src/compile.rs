@@ -168,7 +168,7 @@ impl Flags {
         // The link adds AMD's math library. The compilers would want all of a recent ROCm's.
         let runtime = installation.lib().join(AMDGCN);
         if language != Language::Fortran {
-            self.add(["-Xarch_amdgcn".into(), flag("-I", &runtime.join("include"))]);
+            self.add(["-Xarch_amdgcn".into(), flag("-I", &installation.device_headers())]);
             // As clang has it for NVIDIA's GPUs. Lanes in lock-step could not wait for a guard.
             self.add(["-Xarch_amdgcn", "-fno-threadsafe-statics"]);
             // The device runtime has the atomics that the GPU lacks.
@@ -204,6 +204,7 @@ impl Flags {
             self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
             let per_object = runtime.join("libomptarget-nvptx.bc");
             self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
+            self.add(["-Xarch_nvptx64".into(), flag("-I", &installation.device_headers())]);
             // A function's `const` table is then never copied, whatever is done with its address.
             self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
         }

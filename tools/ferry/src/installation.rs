@@ -28,6 +28,11 @@ impl Installation {
         self.lib().join(ferry_jit::STAGE_FILE)
     }
 
+    /// They stand before the system's in a GPU's code.
+    pub fn device_headers(&self) -> PathBuf {
+        self.lib().join("ferry/include")
+    }
+
     /// The little of the compiler stage that needs more than the IR has.
     pub fn clang_plugin(&self) -> PathBuf {
         self.lib().join("ferry/libferry-clang.so")

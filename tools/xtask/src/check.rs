@@ -24,7 +24,9 @@ pub fn lint(shell: &Shell) -> Result<()> {
 
     let [format, tidy] = ["clang-format", "clang-tidy"].map(llvm_tool);
     let c_family = [".c", ".cpp", ".cu", ".h"];
-    let all = sources(shell, &["bench", "examples", "compiler", "include", "test"], &c_family)?;
+    let mut all = sources(shell, &["bench", "examples", "compiler", "include", "test"], &c_family)?;
+    // Some of these have no extension.
+    all.extend(sources(shell, &["device-rtl/include"], &[""])?);
     cmd!(shell, "{format} --dry-run --Werror {all...}").quiet().run()?;
     // The tests are built with the compilers' warnings as errors, but some are wrong on purpose.
     let mut shipped = sources(shell, &["bench", "examples"], &[".c"])?;

@@ -188,5 +188,8 @@ fn peers(shell: &Shell) -> Result<()> {
             eprintln!("LLVM {version} could not be unpacked; `apt-get update` may help");
         }
     }
+    if cmd!(shell, "/usr/bin/python3 -B bench/gpu_peer.py").quiet().run().is_err() {
+        eprintln!("LLVM 22's runtimes for NVIDIA's GPUs could not be downloaded");
+    }
     Ok(())
 }

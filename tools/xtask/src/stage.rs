@@ -47,8 +47,7 @@ pub fn build(shell: &Shell) -> Result<()> {
             replace(&lib.join(triple).join(file), |new| write_mark(shell, triple, symbol, new))?;
         }
     }
-    let header = "tools/ferry/amdgcn/__clang_openmp_device_functions.h";
-    shell.copy_file(header, shell.create_dir(lib.join(AMDGCN).join("include"))?)?;
+    cmd!(shell, "cp -R -u device-rtl/include {lib}/ferry").quiet().run()?;
     let stand_ins = shell.create_dir(lib.join("ferry/stand-ins"))?;
     for name in ["flang", "ptxas"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;

@@ -3,11 +3,7 @@
 //! The lanes of a wavefront share one program counter. A lane that leaves a loop waits there for
 //! all the others, so no lane may wait for another of its own wavefront.
 
-mod print;
-
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-pub use print::{announce_stop, print, print_last_words};
 
 use super::{Axis, LaneMask, along};
 use crate::environment;
@@ -17,6 +13,7 @@ pub const MAX_STACK_BYTES: usize = 256 << 10;
 pub const IS_LOCK_STEP: bool = true;
 pub const TRAP_ENDS_LAUNCH: bool = false;
 pub const CAN_SYNC_SOME_WARPS: bool = false;
+pub const WIDE_ARGUMENT_ALIGNMENT: usize = 4;
 
 unsafe extern "C" {
     #[link_name = "llvm.amdgcn.workitem.id.x"]
@@ -61,6 +58,9 @@ unsafe extern "C" {
     /// Orders this thread's accesses as the whole device sees them.
     #[link_name = "ferry.fence.device"]
     pub safe fn fence_device();
+    /// Orders this thread's accesses as the host sees them too.
+    #[link_name = "ferry.fence.system"]
+    pub safe fn fence_system();
     #[link_name = "ferry.fence.wavefront"]
     safe fn fence_wavefront();
     #[link_name = "ferry.opaque"]

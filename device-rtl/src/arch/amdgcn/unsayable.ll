@@ -16,6 +16,11 @@ define void @ferry.fence.device() convergent alwaysinline {
   ret void
 }
 
+define void @ferry.fence.system() convergent alwaysinline {
+  fence seq_cst
+  ret void
+}
+
 define void @ferry.sleep() convergent alwaysinline {
   call void @llvm.amdgcn.s.sleep(i32 1)
   ret void

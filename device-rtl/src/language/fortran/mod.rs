@@ -11,7 +11,7 @@ mod components;
 mod constructors;
 mod elements;
 mod numbers;
-mod print;
+mod output;
 mod rearranging;
 mod reductions;
 

@@ -26,7 +26,7 @@ pub struct Code {
     pub functions: Vec<u64>,
     pub uses_host_memory: bool,
     pub stacks: StackPool,
-    /// Where an image whose GPU has no `printf` prints.
+    /// Where an image of Ferry 0.1.0 for AMD's GPUs prints.
     pub output: Option<PinnedOutput>,
     // The loader knows a library by its path, so it goes before its file's number is reused.
     pub _library: Library,

@@ -66,7 +66,8 @@ pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<
         }
         work();
     });
-    let has_stopped = routine.code.print_output();
+    let has_stopped = routine.code.print_output()
+        || machine.has_stopped.get().is_some_and(|flag| flag.load(Ordering::Acquire) != 0);
     let stop = grid.stopped.into_inner().filter(|_| has_stopped);
     match grid.report.into_inner().or(stop.map(|party| Report::fault(party, None))) {
         Some(report) => Err(Error {

@@ -121,7 +121,7 @@ impl<'a> Processor<'a> {
         let mut own =
             self.shared.iter().copied().chain([self.context.stack.get(), self.context.amd.span()]);
         own.find(holds)
-            .or_else(|| Some(self.code.machine.memory.nearest(address)?.0).filter(holds))
+            .or_else(|| self.code.machine.memory.usable_around(address).filter(holds))
             .or_else(|| self.host_region(address, bytes))
     }
 

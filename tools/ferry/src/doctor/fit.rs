@@ -89,13 +89,11 @@ pub fn check(libraries: &[Library<'_>], machine: &Machine, report: &mut Report) 
         let info = device.info();
         if needs_host_memory && !info.capabilities.reaches_pageable_memory {
             let finding = format!(
-                "it requires unified_shared_memory, but kernels on {} can use only pinned and \
-                 managed host memory",
+                "it requires unified_shared_memory, and {} cannot use pageable memory, so its heap \
+                 will be managed, and its stacks and globals pinned",
                 info.name
             );
-            report
-                .add(Status::Warning, "memory", finding)
-                .advise(device.kind.unified_memory_advice());
+            report.add(Status::Note, "memory", finding).advise(device.kind.unified_memory_advice());
         }
         libraries.iter().for_each(|it| check_image(it, device, needs_host_memory, report));
     }

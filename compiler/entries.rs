@@ -1,0 +1,38 @@
+//! The table of entries, from which the host runtime learns of a file.
+
+use ferry_image::{TableEntry, table_entries};
+
+use crate::ir::{Linkage, Module, Value, Visibility};
+
+const SECTION: &std::ffi::CStr = c"llvm_offload_entries";
+
+/// Several files may add the same one.
+pub fn add(global: Value, name: &str, (language, flags): (u16, u32), bytes: u64) -> Value {
+    let module = global.module();
+    let text = module.add_constant("", module.text(name.as_bytes()));
+    let [version, language] = [1, language.into()].map(|it| module.int(16).integer(it));
+    let (flags, zero, bytes) = (module.i32(flags.into()), module.i64(0), module.i64(bytes as i64));
+    let fields = [zero, version, language, flags, global, text, bytes, zero, zero];
+    let value = module.record(&fields.map(Value::ty)).aggregate(&fields);
+    let entry = module.add_variable(&format!("{name}.entry"), value, 0);
+    entry.set_section(SECTION);
+    entry.set_alignment(8);
+    entry.make_constant();
+    entry.export(Linkage::LLVMWeakAnyLinkage, Visibility::LLVMProtectedVisibility);
+    entry
+}
+
+/// The clauses of the file's `requires` directives.
+pub fn requirements(module: Module) -> u64 {
+    let entries =
+        module.variables().into_iter().filter(|it| it.section().as_bytes() == SECTION.to_bytes());
+    let bytes = |field: Value| {
+        let number = field.as_integer().unwrap_or(0).to_le_bytes();
+        number.into_iter().take(module.size_of(field.ty()) as usize)
+    };
+    let table = Vec::from_iter(
+        entries.filter_map(Value::initializer).flat_map(Value::elements).flat_map(bytes),
+    );
+    let clauses = |entry| if let TableEntry::Requires(bits) = entry { bits } else { 0 };
+    table_entries(&table).map(clauses).fold(0, |all, bits| all | bits)
+}
