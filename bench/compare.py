@@ -51,6 +51,8 @@ def build(architecture: str | None) -> None:
         peer = [*gpu_peer.compiler(architecture), f"-I{HERE.parent / 'include'}"]
         for name in ("cases", "shapes"):
             call(FERRY, "cc", "--for", architecture, "-O3", HERE / f"{name}.c", "-o", name)
+        for name, choice in {"mapped": "-UUNIFIED", "unified": "-DUNIFIED"}.items():
+            call(FERRY, "cc", "--for", architecture, "-O3", choice, HERE / "unified.c", "-o", name)
         call(*peer, "-O3", HERE / "cases.c", "-o", "cases-llvm")
         call(FERRY, "cc", "--for", architecture, "-O3", "-c", HERE / "fortran.c")
         regions = HERE / "fortran.f90"
@@ -115,6 +117,8 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("ferry", program("./shapes", ferry)),
         ("llvm", program(f"./cases-llvm {groups}", llvm)),
         ("fortran", program("./fortran", ferry)),
+        ("mapped", program("./mapped", ferry)),
+        ("unified", program("./unified", ferry, FERRY_PAGEABLE_MEMORY="off")),
     ]
     watched = "./cases stream launch vectors"
     runs += [

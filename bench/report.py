@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 Times = dict[str, dict[str, float]]
-PEERS = {"cuda": "CUDA", "llvm": "LLVM", "c": "C"}
+PEERS = {"cuda": "CUDA", "llvm": "LLVM", "c": "C", "mapped": "the plain program"}
 GPU_COLUMNS = {"cuda": "CUDA", "llvm": "LLVM 22", "ferry": "Ferry"}
 
 
@@ -43,6 +43,13 @@ SHAPES = [
     Case("nested", "`parallel for simd reduction` inside a combined loop", "cuda", 1.1),
     Case("bins", "`reduction(+: bins[:256])` over 32 Mi integers", "cuda", 2),
     Case("halo", "A halo of 4,000 cells, with an `if` clause", "cuda", 1.1),
+]
+UNIFIED_CASES = [
+    Case("early_triad", "Triad, on arrays from before the first construct", "mapped", 1 / 0.9),
+    Case("late_triad", "Triad, on later arrays", "mapped", 1 / 0.9),
+    Case("early_pairs", "A million small `malloc` and `free` in turn, before it", "mapped", 3),
+    Case("late_pairs", "The same, later", "mapped", 3),
+    Case("heaps", "A million small `malloc`, and then as many `free`", "mapped", 3),
 ]
 HOST_CASES = [case._replace(peer="llvm", most=1 / 3) for case in GPU_CASES[:5]]
 HOST_CASES.append(Case("start", "Start, one region, and exit", "llvm", 1 / 4))
@@ -170,6 +177,9 @@ def write(results: Path, docs: Path) -> None:
             text = replace_section(text, "fortran", fortran_section(times))
             shapes = table(SHAPES, {"cuda": "CUDA", "ferry": "Ferry"}, times)
             text = replace_section(text, "shapes", shapes)
+            sides = {"mapped": times["mapped"], "ferry": times["unified"]}
+            unified = table(UNIFIED_CASES, {"mapped": "Plain", "ferry": "Unified"}, sides)
+            text = replace_section(text, "unified", unified)
             (docs / "performance.svg").write_text(chart(times))
         else:
             lines = table(HOST_CASES, {"llvm": "LLVM 22", "ferry": "Ferry"}, times)

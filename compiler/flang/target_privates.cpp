@@ -53,7 +53,10 @@ static void hideDeclaredTarget(Item It) {
     return;
   Builder B(It);
   Value Copy = B.createTemporary(B.Line, It.getVarType());
-  B.make<fir::CopyOp>(It.getVarPtr(), Copy);
+  if (fir::isa_trivial(It.getVarType()))
+    B.make<fir::StoreOp>(B.load(It.getVarPtr()), Copy);
+  else
+    B.make<fir::CopyOp>(It.getVarPtr(), Copy);
   It.getVarPtrMutable().assign(Copy);
 }
 

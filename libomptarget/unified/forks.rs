@@ -6,13 +6,13 @@ use ferry_process::fork::this_thread;
 
 use crate::lock::{FORKING_THREAD, Latch};
 use crate::phase::{self, Phase};
-use crate::{areas, pools, reach};
+use crate::{areas, blocks, reach};
 
 /// A GPU's driver leaves its managed memory out of a child, and is not to be called there.
 pub static LOSES_DEVICE: AtomicBool = AtomicBool::new(false);
 
 fn latches() -> impl Iterator<Item = &'static Latch> {
-    let pools = pools::POOLS.iter().map(|pool| &pool.latch);
+    let pools = blocks::POOLS.iter().map(|pool| &pool.latch);
     [&reach::REACH.latch].into_iter().chain(pools).chain([&areas::AREAS.latch])
 }
 

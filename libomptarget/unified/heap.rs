@@ -4,12 +4,12 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 use crate::areas::Kind;
+use crate::blocks::{self, Block};
 use crate::callers::{self, Caller};
 use crate::glibc::{
     self, __libc_calloc, __libc_free, __libc_malloc, __libc_memalign, __libc_realloc,
 };
 use crate::phase::{self, Phase};
-use crate::pools::{self, Block};
 use crate::reach::REACH;
 
 /// That of any block.
@@ -53,7 +53,7 @@ impl Request {
 
     #[inline]
     fn ask_pool(self, kind: Kind) -> *mut u8 {
-        let Some((block, is_zeroed)) = pools::allocate(kind, self.bytes, self.alignment) else {
+        let Some((block, is_zeroed)) = blocks::allocate(kind, self.bytes, self.alignment) else {
             // SAFETY: it is this thread's.
             unsafe { *libc::__errno_location() = libc::ENOMEM };
             return null_mut();

@@ -16,6 +16,7 @@
 //! the areas. A driver may be called under the first two, and itself uses only the last two.
 
 mod areas;
+mod blocks;
 mod callers;
 mod forks;
 mod glibc;
@@ -23,7 +24,7 @@ pub mod heap;
 mod lock;
 mod maps;
 mod phase;
-mod pools;
+mod pool;
 mod reach;
 mod start;
 mod threads;
