@@ -16,6 +16,12 @@ use crate::openmp::TEAM_SPACE;
 pub fn run(module: Module) {
     let shared = module.variables().into_iter().filter(|it| it.section() == ".ferry.team");
     shared.for_each(move_to_team_memory);
+    // rustc exports what another variable points to.
+    module
+        .variables()
+        .into_iter()
+        .filter(|it| it.name().starts_with("_R"))
+        .for_each(Value::make_local);
     // One runtime serves every GPU of the target.
     module.functions().into_iter().for_each(|function| function.remove_attribute("target-cpu"));
     module.defined_functions().into_iter().for_each(prepare);

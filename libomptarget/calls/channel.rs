@@ -24,6 +24,8 @@ pub struct Server {
 
 struct State {
     reader: Reader,
+    /// The region must not be taken to have ended well while the thread that met it stops the program.
+    failure: Option<Error>,
     cxx: cxx::Streams,
     fortran: fortran::Statements,
     /// For each mailbox, the last reply's bytes and how many of them have been sent.
@@ -32,9 +34,9 @@ struct State {
 
 impl Server {
     pub fn new(channel: &'static Channel, host: &'static dyn Host) -> Self {
-        let (reader, cxx, fortran) = Default::default();
+        let (reader, failure, cxx, fortran) = Default::default();
         let replies = std::array::from_fn(|_| Default::default());
-        Self { channel, host, state: Mutex::new(State { reader, cxx, fortran, replies }) }
+        Self { channel, host, state: Mutex::new(State { reader, failure, cxx, fortran, replies }) }
     }
 
     /// Returns when the calls of the kernels that have ended have been carried out.
@@ -68,12 +70,14 @@ impl Server {
     }
 
     fn serve_up_to(&self, state: &mut State, end: u64) -> Result<()> {
+        state.failure.clone().map_or(Ok(()), Err)?;
         let mut has_printed = false;
         while state.reader.position() < end
             && let Some(message) = state.reader.next(self.channel)
         {
             has_printed |= matches!(message.header.kind, call::PRINT | call::WRITE);
-            self.answer(state, &message)?;
+            self.answer(state, &message)
+                .inspect_err(|error| state.failure = Some(error.clone()))?;
         }
         state.reader.give_notice(self.channel);
         // A kernel that prints may be about to hang.

@@ -10,9 +10,9 @@ use log::{Level, LevelFilter, Metadata, Record};
 use ferry_process::report::{print, warn};
 use ferry_terms::settings;
 
-const MODULES: [&str; 11] = [
-    "abi", "runtime", "device", "entries", "mapping", "exec", "jit", "cuda", "amdgpu", "sim",
-    "host",
+const MODULES: [&str; 12] = [
+    "abi", "runtime", "device", "entries", "mapping", "exec", "unified", "jit", "cuda", "amdgpu",
+    "sim", "host",
 ];
 
 /// `1`, `2`, a level, or a list such as `exec=trace,cuda`.

@@ -11,7 +11,7 @@
 // RUN: %ferry inspect %t.recursive | grep ' unknown '
 // RUN: grep 'ptxas info' %t.whole && not grep 'nvlink info' %t.whole
 // RUN: grep 'nvlink info' %t.linked
-// RUN: grep "Undefined reference to 'factor'" %t.missing
+// RUN: grep 'the region at line .* of main uses `factor`' %t.missing
 
 #pragma omp begin declare target
 #ifdef DEFINITION

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use ferry_contract::RPC_CLIENT_SYMBOL;
 use ferry_image::{self as image, Carrier, Code, SymbolKind};
 use ferry_plugin_api::{DeviceInfo, DeviceOptions, Image, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
@@ -169,11 +168,6 @@ fn check_image(
     }
 
     let Ok(contents) = examined::contents(code, bytes) else { return };
-    if contents.defines(RPC_CLIENT_SYMBOL) {
-        let finding = format!("{what} needs LLVM's RPC server, and Ferry has none");
-        let check = report.add(Status::Problem, "images", finding);
-        check.advise("Build it without LLVM's C library for GPUs (-lc, -gpulibc).");
-    }
     for (symbol, kind) in library.carrier.symbols.iter().filter(|(it, _)| !contents.defines(it)) {
         let (lacked, advice) = match kind {
             SymbolKind::Kernel => (
