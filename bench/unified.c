@@ -35,7 +35,8 @@ static void heaps(void) {
 static void measure_triad(const char *name) {
   a = doubles(LONG_VECTOR), b = doubles(LONG_VECTOR), c = doubles(LONG_VECTOR);
 #ifndef UNIFIED
-#pragma omp target data map(from : a[0 : LONG_VECTOR]) map(to : b[0 : LONG_VECTOR], c[0 : LONG_VECTOR])
+#pragma omp target data map(from : a[0 : LONG_VECTOR])                                             \
+    map(to : b[0 : LONG_VECTOR], c[0 : LONG_VECTOR])
 #endif
   measure(name, 51, triad);
   require(a[LONG_VECTOR - 1] == 3 * b[LONG_VECTOR - 1], name);

@@ -39,8 +39,7 @@ fn allocate(name: &str, kind: MemoryKind, bytes: usize, number: c_int) -> usize 
         }
         match on_device(number, |device| device.allocate(kind, bytes))? {
             Some(address) => Ok(address.0 as usize),
-            // SAFETY: it takes any size.
-            None => Some(unsafe { libc::malloc(bytes) } as usize)
+            None => Some(ferry_unified::heap::allocate_for_program(bytes) as usize)
                 .filter(|&address| address != 0)
                 .ok_or_else(|| Error::new(format!("cannot allocate {} on the host", size(bytes)))),
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use ferry_plugin_api::{Device, DeviceAddress, MANAGED_ALIGNMENT, MemoryKind, Result};
 use ferry_process::pages::{self, PAGE_BYTES};
 
+use crate::allowance::Allowance;
 use crate::lock::Lock;
 use crate::phase::{self, DEVICE, Phase};
 
@@ -31,46 +32,35 @@ enum State {
 pub struct Area {
     end: usize,
     state: State,
+    allowance: Option<Allowance>,
 }
 
 /// By their starts.
 pub static AREAS: Lock<BTreeMap<usize, Area>> = Lock::new(BTreeMap::new());
 
 static HAS_NEW: AtomicBool = AtomicBool::new(false);
-static MANAGED_BYTES: AtomicU64 = AtomicU64::new(0);
 
-/// A GPU can hang once it has more managed memory than room. The driver does not tell how much has
-/// moved there, so all of it is taken to be still to come.
-fn reserve_managed(device: &dyn Device, bytes: usize) -> bool {
-    let (room, bytes) = (device.room_for_managed().unwrap_or(0), bytes as u64);
-    let add = |taken: u64| taken.checked_add(bytes).filter(|&all| all <= room);
-    MANAGED_BYTES.try_update(SeqCst, SeqCst, add).is_ok()
-}
-
-fn release_managed(bytes: usize) {
-    MANAGED_BYTES.fetch_sub(bytes as u64, SeqCst);
-}
-
-fn managed(bytes: usize) -> Option<Range<usize>> {
-    let device = DEVICE.get().filter(|it| reserve_managed(**it, bytes))?;
-    let start = device.allocate(MemoryKind::Managed, bytes).inspect_err(|_| release_managed(bytes));
-    start.ok().map(|start| start.0 as usize..start.0 as usize + bytes)
+fn managed(bytes: usize) -> Option<(Range<usize>, State, Option<Allowance>)> {
+    let device = *DEVICE.get()?;
+    let allowance = Allowance::take(device, bytes)?;
+    let start = device.allocate(MemoryKind::Managed, bytes).ok()?.0 as usize;
+    Some((start..start + bytes, State::Managed, Some(allowance)))
 }
 
 /// Says too whether it holds zeros.
 pub fn take(kind: Kind, bytes: usize) -> Option<(Range<usize>, bool)> {
     let preferred = match kind {
-        Kind::Managed => managed(bytes).map(|range| (range, State::Managed)),
+        Kind::Managed => managed(bytes),
         Kind::Early => {
             let whole = bytes.checked_next_multiple_of(MANAGED_ALIGNMENT)?;
             let range = pages::map(whole.checked_add(MANAGED_ALIGNMENT)?, MANAGED_ALIGNMENT);
-            range.map(|it| (it.start..it.start + whole, State::Early))
+            range.map(|it| (it.start..it.start + whole, State::Early, None))
         }
         Kind::Host => None,
     };
-    let (range, state) =
-        preferred.or_else(|| Some((pages::map(bytes, PAGE_BYTES)?, State::Pageable)))?;
-    AREAS.with(|areas| areas.insert(range.start, Area { end: range.end, state }));
+    let (range, state, allowance) =
+        preferred.or_else(|| Some((pages::map(bytes, PAGE_BYTES)?, State::Pageable, None)))?;
+    AREAS.with(|areas| areas.insert(range.start, Area { end: range.end, state, allowance }));
     HAS_NEW.fetch_or(state != State::Managed, SeqCst);
     Some((range, state != State::Managed))
 }
@@ -82,7 +72,7 @@ pub unsafe fn give_back(address: usize) {
         let start = *areas.range(..=address).next_back()?.0;
         areas.remove_entry(&start)
     };
-    let Some((start, Area { end, state })) = AREAS.with(remove) else { return };
+    let Some((start, Area { end, state, allowance: _held })) = AREAS.with(remove) else { return };
     // A child of `fork` may not call the driver, and one that has shut down has let go already.
     let device = DEVICE.get().filter(|_| phase::current() == Phase::Managed);
     // SAFETY: the caller's contract.
@@ -90,7 +80,6 @@ pub unsafe fn give_back(address: usize) {
         match state {
             State::Managed => {
                 device.map(|it| it.free(MemoryKind::Managed, DeviceAddress(start as u64)));
-                release_managed(end - start);
             }
             State::Early => pages::unmap(start..end + MANAGED_ALIGNMENT),
             State::Pageable | State::Pinned => {
@@ -133,20 +122,19 @@ pub fn pin_new(mut pin: impl FnMut(Range<usize>) -> bool) {
 pub unsafe fn manage_early(device: &dyn Device) -> Result<()> {
     for (range, _) in in_states(&[State::Early]) {
         let (start, bytes) = (range.start as *mut u8, range.len());
-        if !reserve_managed(device, bytes) {
-            continue;
-        }
-        let Some(aside) = pages::map(bytes, PAGE_BYTES) else {
-            release_managed(bytes);
-            continue;
-        };
+        let Some(allowance) = Allowance::take(device, bytes) else { continue };
+        let Some(aside) = pages::map(bytes, PAGE_BYTES) else { continue };
         // SAFETY: the caller's contract, and the area has the room that the device asks for.
         unsafe {
             move_contents(range.start, aside.start, bytes);
             let is_managed = device.manage(start, bytes)?;
             move_contents(aside.start, range.start, bytes);
             pages::unmap(aside);
-            if is_managed { set_state(range.start, State::Managed) } else { release_managed(bytes) }
+            if is_managed {
+                let area =
+                    Area { end: range.end, state: State::Managed, allowance: Some(allowance) };
+                AREAS.with(|areas| areas.insert(range.start, area));
+            }
         }
     }
     Ok(())

@@ -91,6 +91,15 @@ pub fn allocate(request: Request, caller: usize) -> *mut u8 {
     }
 }
 
+/// For a routine that allocates on the program's behalf. The process's `free` takes it back.
+pub fn allocate_for_program(bytes: usize) -> *mut u8 {
+    if serves_the_process() {
+        return allocate(Request::of(bytes), callers::program().start);
+    }
+    // SAFETY: it takes any size.
+    unsafe { libc::malloc(bytes).cast() }
+}
+
 /// # Safety
 /// As for `free`.
 #[inline]

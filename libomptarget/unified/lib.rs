@@ -15,6 +15,7 @@
 //! Locks are taken in this order: what is in reach, a pool of the program's, a pool of the libraries',
 //! the areas. A driver may be called under the first two, and itself uses only the last two.
 
+mod allowance;
 mod areas;
 mod blocks;
 mod callers;
@@ -29,6 +30,7 @@ mod reach;
 mod start;
 mod threads;
 
+pub use allowance::Allowance;
 pub use reach::{describe, forget_library, reach};
 pub use start::{anticipate, prepare_launch, stand_down, start};
 pub use threads::create_thread;

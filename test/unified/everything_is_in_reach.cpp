@@ -49,7 +49,7 @@ static void check(const std::vector<Span> &spans) {
     filled(span.start, span.count);
 }
 
-static void allocate(std::vector<Span> &spans) {
+static void allocate(std::vector<Span> &spans, bool has_started) {
   for (size_t count : {2, 1000, 100000, 9000000})
     spans.push_back(filled(malloc(count * sizeof(int)), count));
   void *aligned;
@@ -58,6 +58,9 @@ static void allocate(std::vector<Span> &spans) {
                        (void *)strdup(std::string(400, 'x').c_str()), (void *)new int[100],
                        (void *)new Aligned, omp_alloc(400, omp_default_mem_alloc)})
     spans.push_back(filled(memory, 64));
+  if (has_started)
+    for (int device : {omp_get_initial_device(), omp_get_default_device()})
+      spans.push_back(filled(omp_target_alloc(400000, device), 100000));
   std::thread([&] { spans.push_back(filled(malloc(400), 100)); }).join();
 }
 
@@ -101,7 +104,7 @@ static void on_other_stacks() {
 
 int main(int count, char **) {
   std::vector<Span> spans{filled(zeroed, 1000), filled(initialised, 3)};
-  allocate(spans);
+  allocate(spans, false);
   // With another thread about, early memory cannot become managed.
   std::promise<void> has_started;
   std::thread bystander;
@@ -112,7 +115,7 @@ int main(int count, char **) {
   if (count > 1)
     bystander.join();
 
-  allocate(spans);
+  allocate(spans, true);
   check(spans);
   free(spans[5].start);
   spans[5] = filled(malloc(9000000 * sizeof(int)), 9000000);

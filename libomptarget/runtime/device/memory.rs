@@ -8,18 +8,33 @@ use ferry_plugin_api::{DeviceAddress, MemoryKind};
 use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Context, Error, Result};
 use ferry_terms::source::Text;
+use ferry_unified::Allowance;
 
 use super::started::Device;
 
 impl Device {
     pub fn allocate(&self, kind: MemoryKind, bytes: usize) -> Result<DeviceAddress> {
+        let (kind, allowance) = self.kind_for_routine(kind, bytes);
         let memory = self.engine.allocate(kind, bytes);
         let memory = memory.context(|| format!("cannot allocate {}", size(bytes)))?;
         let address = memory.address();
         memory.escape();
-        self.allocations.lock().insert(address, (bytes, memory));
+        self.allocations.lock().insert(address, (bytes, (memory, allowance)));
         self.tell("omp_target_alloc", Event::Allocated { address, bytes });
         Ok(address)
+    }
+
+    /// Under unified memory the host may use what `omp_target_alloc` gives.
+    fn kind_for_routine(&self, asked: MemoryKind, bytes: usize) -> (MemoryKind, Option<Allowance>) {
+        let is_unified = self.program.libraries.requires_unified_memory() && !self.is_the_host();
+        if asked != MemoryKind::Device || !is_unified {
+            return (asked, None);
+        }
+        match Allowance::take(self.driver(), bytes) {
+            Some(allowance) => (MemoryKind::Managed, Some(allowance)),
+            None if self.info().capabilities.reaches_pageable_memory => (asked, None),
+            None => (MemoryKind::Pinned, None),
+        }
     }
 
     /// The event is what a method here has just done.

@@ -9,10 +9,13 @@ use ferry_mapping::{Entered, Memory, SharedTable};
 use ferry_observe::{Event, Subject, Watch};
 use ferry_plugin_api::{DeviceAddress, DeviceInfo};
 use ferry_plugin_registry::PluginKind;
+use ferry_unified::Allowance;
 use parking_lot::Mutex;
 
 use super::host_kernels::HostKernels;
 use crate::program::Program;
+
+type Allocation = (Memory, Option<Allowance>);
 
 pub struct Device {
     pub kind: PluginKind,
@@ -22,7 +25,7 @@ pub struct Device {
     pub(crate) table: SharedTable,
     pub(crate) host_kernels: HostKernels,
     /// The program's own, each with its size.
-    pub(super) allocations: Mutex<BTreeMap<DeviceAddress, (usize, Memory)>>,
+    pub(super) allocations: Mutex<BTreeMap<DeviceAddress, (usize, Allocation)>>,
     pub(crate) entered: Mutex<Entered>,
     /// Addresses that were lately found not to be the device's.
     pub(super) on_host: [std::sync::atomic::AtomicUsize; 64],
