@@ -63,6 +63,9 @@ static void draw_all(double *out, unsigned seed) {
 int main() {
   constexpr int SEEDS = 4, EXACT = 12;
   static double there[SEEDS][COUNT * DRAWS], here[COUNT * DRAWS];
+  // clang checks the types of all that a plain region can call.
+#pragma omp target map(from : there)
+  draw_all(there[0], 0);
 #pragma omp target teams distribute parallel for map(from : there)
   for (unsigned seed = 0; seed < SEEDS; seed++)
     draw_all(there[seed], seed + 1);

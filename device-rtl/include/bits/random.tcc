@@ -3,13 +3,13 @@
 
 #pragma clang system_header
 
-#include_next <random>
+// Not `declare variant`, since clang would still check the types in the function that it replaces.
+#define generate_canonical __generate_canonical_on_host
+#include_next <bits/random.tcc>
+#undef generate_canonical
 
-#if defined(__GLIBCXX__) && !defined(__FERRY_RANDOM)
+#ifndef __FERRY_RANDOM
 #define __FERRY_RANDOM
-
-#pragma omp begin declare variant match(device = {kind(gpu)},                                      \
-                                            implementation = {extension(allow_templates)})
 
 namespace std {
 
@@ -28,7 +28,5 @@ _Real generate_canonical(_Engine &__engine) {
 }
 
 } // namespace std
-
-#pragma omp end declare variant
 
 #endif
