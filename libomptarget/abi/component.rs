@@ -8,6 +8,8 @@ use ferry_terms::address::HostRange;
 use ferry_terms::error::{Error, Result};
 use ferry_terms::source::Text;
 
+pub const SERVED_COMPILERS: &str = "Ferry serves clang and flang 19 to 22.";
+
 bitflags::bitflags! {
     #[repr(transparent)]
     #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,6 +78,17 @@ impl Component {
     pub fn name(&self) -> Text {
         // SAFETY: the compiler's names are constants.
         unsafe { Text::new(self.name) }
+    }
+
+    /// A later compiler's bit may change what the other fields mean.
+    pub fn check_is_known(&self) -> Result<()> {
+        let unknown = self.kind.bits() & !MapType::all().bits();
+        if unknown == 0 {
+            return Ok(());
+        }
+        let name = self.name().expression().unwrap_or_else(|| "a list item".into());
+        let what = format!("{name} has the map-type bits {unknown:#x}, which Ferry does not know");
+        Err(Error::new(what).note(SERVED_COMPILERS))
     }
 
     pub fn parent(&self) -> Option<usize> {

@@ -12,7 +12,7 @@ use ferry_runtime::{Action, Ending};
 use ferry_terms::error::{Error, Result};
 
 use crate::callers::{Local, Trial, with_local};
-use crate::component::{Items, MapType, Mapper};
+use crate::component::{Items, MapType, Mapper, SERVED_COMPILERS};
 use crate::items;
 use crate::routine::{FAILURE, SUCCESS};
 use crate::the_runtime::runtime;
@@ -148,7 +148,7 @@ impl KernelArguments {
         let call = Call { location, device, count: count as usize, items, action, ending };
         if version != KERNEL_ARGUMENTS_VERSION {
             let what = format!("the compiler passes version {version} of a kernel's arguments");
-            call.stop(Error::new(what).note("Ferry serves clang and flang 19 to 22."));
+            call.stop(Error::new(what).note(SERVED_COMPILERS));
         }
         // SAFETY: the caller's contract.
         unsafe { call.run() }

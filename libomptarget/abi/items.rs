@@ -25,6 +25,7 @@ pub unsafe fn decode(
         // SAFETY: the caller's contract.
         unsafe {
             let component = items.component(index);
+            component.check_is_known()?;
             let mapper = items.mapper(index);
             if component.kind.contains(MapType::SHAPE) {
                 shape_at = Some(index);
@@ -76,6 +77,7 @@ impl Decoder<'_> {
                 if let Some(mapper) = mapper.filter(|_| size > 0) {
                     let mut parts = Vec::new();
                     mapper(&mut parts, base, start, size, kind, name);
+                    parts.iter().try_for_each(Component::check_is_known)?;
                     parts.into_iter().try_for_each(|part| self.map(&part.inheriting(kind)))?;
                 } else {
                     self.map(component)?;
