@@ -106,7 +106,7 @@ impl Discovery {
             let mut new: Vec<_> = (0..plugin.devices().len())
                 .filter(|&index| !is_known(index) && fits(index))
                 .collect();
-            if self.program.settings().device_per_rank {
+            if self.program.settings().device_per_rank == Some(true) {
                 rank::put_own_first(&mut new);
             }
             for index in new {
@@ -124,6 +124,25 @@ impl Discovery {
         if !idle.is_empty() && !self.slots.read().is_empty() {
             let warning = Error::new("a GPU is left unused").notes(carried(&libraries)).notes(idle);
             self.has_warned.call_once(|| log::warn!("{warning}"));
+        }
+    }
+
+    /// At the exit, since until then the program may yet choose another device.
+    pub fn warn_of_ranks_on_one_gpu(&self) {
+        // The second rank speaks for its machine, and its choice shows whether the program makes one.
+        let is_unset = self.program.settings().device_per_rank.is_none();
+        if !is_unset || rank::local_rank() != Some(1) || fork::admit().is_err() {
+            return;
+        }
+        let mut gpus = self.known_slots();
+        gpus.retain(|slot| slot.kind != PluginKind::Host);
+        let is_used = |slot: &&'static Slot| slot.if_started().is_some();
+        if gpus.len() > 1 && is_used(&gpus[0]) && !gpus[1..].iter().any(is_used) {
+            log::warn!(
+                "this machine's ranks used only the first of its {} GPUs\n  \
+                 FERRY_DEVICE_PER_RANK=on gives each rank another, and `off` ends this warning.",
+                gpus.len()
+            );
         }
     }
 

@@ -99,6 +99,10 @@ impl Runtime {
         self.started().map(|started| started.device)
     }
 
+    pub fn warn_of_ranks_on_one_gpu(&self) {
+        self.discovery.warn_of_ranks_on_one_gpu();
+    }
+
     pub fn device_count(&self) -> usize {
         self.discovery.device_count()
     }

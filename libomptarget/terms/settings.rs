@@ -21,7 +21,7 @@ pub enum Demand {
 pub struct Settings {
     pub offload: Demand,
     pub only_plugin: Option<PluginKind>,
-    pub device_per_rank: bool,
+    pub device_per_rank: Option<bool>,
     pub teams: Option<u32>,
     pub thread_limit: Option<u32>,
     pub stack_bytes: Option<usize>,
@@ -53,8 +53,7 @@ impl Settings {
         Self {
             offload: read("OMP_TARGET_OFFLOAD", offload_policy).unwrap_or_default(),
             only_plugin: read("FERRY_ON", str::parse),
-            device_per_rank: read("FERRY_DEVICE_PER_RANK", switch)
-                .is_some_and(|it| it != Demand::Never),
+            device_per_rank: read("FERRY_DEVICE_PER_RANK", switch).map(|it| it != Demand::Never),
             teams: read("OMP_NUM_TEAMS", count).filter(|&teams| teams > 0),
             thread_limit: read("OMP_TEAMS_THREAD_LIMIT", count).filter(|&threads| threads > 0),
             stack_bytes: read("LIBOMPTARGET_STACK_SIZE", size),
