@@ -22,16 +22,23 @@ pub fn add(global: Value, name: &str, (language, flags): (u16, u32), bytes: u64)
     entry
 }
 
+fn all(module: Module) -> impl Iterator<Item = Value> {
+    module.variables().into_iter().filter(|it| it.section().as_bytes() == SECTION.to_bytes())
+}
+
+/// Only the section's bounds refer to them, which is not enough for lld's `--gc-sections`.
+pub fn keep_through_the_link(module: Module) {
+    module.pin(&Vec::from_iter(all(module)));
+}
+
 /// The clauses of the file's `requires` directives.
 pub fn requirements(module: Module) -> u64 {
-    let entries =
-        module.variables().into_iter().filter(|it| it.section().as_bytes() == SECTION.to_bytes());
     let bytes = |field: Value| {
         let number = field.as_integer().unwrap_or(0).to_le_bytes();
         number.into_iter().take(module.size_of(field.ty()) as usize)
     };
     let table = Vec::from_iter(
-        entries.filter_map(Value::initializer).flat_map(Value::elements).flat_map(bytes),
+        all(module).filter_map(Value::initializer).flat_map(Value::elements).flat_map(bytes),
     );
     let clauses = |entry| if let TableEntry::Requires(bits) = entry { bits } else { 0 };
     table_entries(&table).map(clauses).fold(0, |all, bits| all | bits)

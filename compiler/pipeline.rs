@@ -6,7 +6,7 @@ use crate::device::{link, repair, tune};
 use crate::ir::{self, Module, Passes, Value};
 use crate::openmp::{Gpu, Side};
 use crate::refusal::{Refusal, Result};
-use crate::{contents, host, runtime, sim};
+use crate::{contents, entries, host, runtime, sim};
 
 struct Stage {
     module: Module,
@@ -230,6 +230,7 @@ impl Stage {
         link::llvm_openmp::restore_flags(self.module);
         if Side::of(self.module) == Side::Host {
             self.run("unified-heap")?;
+            entries::keep_through_the_link(self.module);
         }
         let is_last = runtime::is_linked_into(self.module);
         self.run_all(if is_last { &["local-atomics", "narrow-stores"] } else { &[] })

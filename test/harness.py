@@ -117,6 +117,7 @@ def features(device: str) -> set[str]:
         "git-checkout": (ROOT / ".git").exists(),
         "rocm": Path("/opt/rocm/include/hip").exists(),
     }
+    others |= {name: shutil.which(name) for name in ("autoconf", "ccache", "meson")}
     others |= {done.parent.name: True for done in DOWNLOADS.glob("hip-*/done")}
     return found | {name for name, holds in others.items() if holds}
 

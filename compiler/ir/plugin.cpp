@@ -2,6 +2,8 @@
 
 #include "llvm-c/Core.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -53,7 +55,38 @@ struct FerryFunctionPass : PassInfoMixin<FerryFunctionPass> {
   }
 };
 
+// After a target task, clang can put its caller's code in the task's scope. The next step would
+// warn of that as it reads the file, and drop all its debug information.
+void mendScopes(Module &M) {
+  for (Function &F : M) {
+    DISubprogram *Own = F.getSubprogram();
+    for (Instruction &I : instructions(F)) {
+      const DILocation *Place = I.getDebugLoc();
+      if (Own && Place && Place->getInlinedAtScope()->getSubprogram() != Own)
+        I.setDebugLoc(DILocation::get(M.getContext(), Place->getLine(), Place->getColumn(), Own));
+    }
+  }
+}
+
+void watchPasses(PassInstrumentationCallbacks &Callbacks) {
+  // clang's first step for the host runs no pass but the one that writes its code.
+  Callbacks.registerBeforeNonSkippedPassCallback([](StringRef Pass, Any Unit) {
+    if (Pass == "BitcodeWriterPass")
+      mendScopes(*const_cast<Module *>(any_cast<const Module *>(Unit)));
+  });
+  // A target region's `simd` is meant for a GPU, where it is no request for vectors.
+  Callbacks.registerShouldRunOptionalPassCallback([](StringRef Pass, Any Unit) {
+    if (Pass != "WarnMissedTransformationsPass")
+      return true;
+    const auto *F = any_cast<const Function *>(Unit);
+    return !F->getParent()->getTargetTriple().isGPU() &&
+           !F->getName().starts_with("__omp_offloading_");
+  });
+}
+
 void registerPasses(PassBuilder &Builder) {
+  if (PassInstrumentationCallbacks *Callbacks = Builder.getPassInstrumentationCallbacks())
+    watchPasses(*Callbacks);
   auto At = [&Builder](const char *Point) {
     return [&Builder, Point](ModulePassManager &Passes, OptimizationLevel Level, auto...) {
       Passes.addPass(FerryPass(Builder, Point, Level != OptimizationLevel::O0));

@@ -1,15 +1,19 @@
 //! The `ferry` command.
 
+mod ccache;
 mod compile;
 mod compiler_stage;
 mod cuda_toolkit;
 mod devices;
 mod doctor;
 mod examined;
+mod flags;
 mod inspect;
 mod installation;
+mod instrumentation;
 mod libomp;
 mod output;
+mod project_flags;
 mod rocm;
 mod run;
 mod stand_ins;
@@ -23,7 +27,7 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::compile::Language;
+use crate::flags::Language;
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -70,7 +74,9 @@ enum Action {
 
 fn main() -> ExitCode {
     let called_as = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-    let outcome = called_as.file_name().and_then(stand_ins::act_as).unwrap_or_else(act);
+    let name = called_as.file_name().unwrap_or_default();
+    let as_compiler = || compile::command_as(name).map(|command| command.map(become_command));
+    let outcome = stand_ins::act_as(name).or_else(as_compiler).unwrap_or_else(act);
     outcome.unwrap_or_else(|error| {
         eprintln!("ferry: {error:#}");
         ExitCode::FAILURE

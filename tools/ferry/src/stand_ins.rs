@@ -1,15 +1,16 @@
-//! The programs as which `ferry` poses, for what flang's driver does and no pass can change.
+//! The programs as which `ferry` poses, for what the drivers do and no pass can change.
 //!
-//! The driver looks for its programs in a `-B` folder first, where they are this one.
+//! flang's driver looks for its programs in a `-B` folder first, where they are this one.
 //!
 //! | As | Because |
 //! |---|---|
 //! | `flang` | The driver has no way to give its front end a plugin for some steps only. That can also print an error and still succeed, and warns of each file. And for NVIDIA's GPUs the driver has no `-foffload-lto`, and always asks for assembly |
 //! | `ptxas` | The driver then runs that on each file, where the link needs the bitcode |
+//! | `host-device-ld` | A host device's image would get a sanitizer's library of its own, beside the program's |
 
 use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
@@ -21,6 +22,8 @@ use crate::whole_program;
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/stand-ins";
+
+pub const HOST_DEVICE_LINKER: &str = "ferry/stand-ins/host-device-ld";
 
 /// With no CUDA to ask, the drivers name a PTX version that is too old for any GPU.
 pub const PTX_FEATURE: &str = "+ptx80";
@@ -41,8 +44,18 @@ pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
         }
         "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
         "nvlink" => Some(whole_program::link(&arguments)),
+        "host-device-ld" => Some(link_without_sanitizers(arguments)),
         _ => None,
     }
+}
+
+/// The program exports their functions.
+fn link_without_sanitizers(mut arguments: Vec<OsString>) -> Result<ExitCode> {
+    let is_sanitizer = |file: &str| file.contains("/libclang_rt.") && file.contains("san");
+    // That one has what each image needs a copy of.
+    let is_left_out = |it: &str| is_sanitizer(it) && !it.contains("asan_static");
+    arguments.retain(|it| it != "--no-undefined" && !is_left_out(&it.to_string_lossy()));
+    Err(Command::new("ld").args(arguments).exec()).context("cannot run ld")
 }
 
 fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {

@@ -1,8 +1,10 @@
-//! What `--for` names.
+//! What a program is built for.
 
+use std::ffi::OsString;
+use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use ferry_plugin_api::{Target, TargetId};
 use ferry_plugin_registry::PluginKind;
 
@@ -40,6 +42,51 @@ impl FromStr for BuildTarget {
     }
 }
 
+impl fmt::Display for BuildTarget {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => out.write_str("host"),
+            Self::Sim => out.write_str("sim"),
+            Self::SimAmd("gfx1100") => out.write_str("sim-amdgpu32"),
+            Self::SimAmd(_) => out.write_str("sim-amdgpu"),
+            Self::Nvidia(name) => out.write_str(name),
+            Self::Amd(id) => id.fmt(out),
+        }
+    }
+}
+
+/// As `--for` takes them.
+pub fn list(targets: &[BuildTarget]) -> String {
+    Vec::from_iter(targets.iter().map(BuildTarget::to_string)).join(",")
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Gpu,
+    Nvidia,
+    Amd,
+}
+
+/// What one of a project's own flags asks for.
+pub enum Wish {
+    Any(Kind),
+    Exactly(BuildTarget),
+}
+
+impl Wish {
+    /// A simulator stands for any GPU of its maker.
+    fn is_met_by(&self, target: &BuildTarget) -> bool {
+        use BuildTarget::{Amd, Host, Nvidia, Sim, SimAmd};
+        match (self, target) {
+            (Self::Any(Kind::Gpu), _) => *target != Host,
+            (Self::Any(Kind::Nvidia), Nvidia(_) | Sim) | (Self::Exactly(Nvidia(_)), Sim) => true,
+            (Self::Any(Kind::Amd), Amd(_) | SimAmd(_)) | (Self::Exactly(Amd(_)), SimAmd(_)) => true,
+            (Self::Any(_), _) => false,
+            (Self::Exactly(wanted), _) => wanted == target,
+        }
+    }
+}
+
 /// The oldest whose lanes make progress independently, as the device runtime needs.
 const SIMULATED_ARCHITECTURE: &str = "sm_70";
 
@@ -73,19 +120,49 @@ pub fn amd_architectures(targets: &[BuildTarget]) -> anyhow::Result<Vec<String>>
     Ok([real, simulated].concat())
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Targets {
     /// What to build for: host, sim, sim-amdgpu, or architectures such as sm_90 and gfx90a
-    /// [default: FERRY_FOR, else this machine's GPUs, else host]
+    /// [default: FERRY_FOR, else what the compiler's flags name, else this machine's GPUs, else host]
     #[arg(long = "for", value_name = "TARGET[,TARGET...]", value_delimiter = ',')]
     given: Vec<BuildTarget>,
 }
 
 impl Targets {
-    /// Never empty, and with no repeats.
-    pub fn resolve(self) -> anyhow::Result<Vec<BuildTarget>> {
+    /// A makefile puts `--for` among the compiler's flags.
+    pub fn take_from(&mut self, arguments: &mut Vec<OsString>) -> anyhow::Result<()> {
+        let mut words = std::mem::take(arguments).into_iter();
+        while let Some(word) = words.next() {
+            let list = match word.to_str().and_then(|it| it.strip_prefix("--for=")) {
+                Some(list) => list.into(),
+                None if word == "--for" => words.next().context("--for needs a target after it")?,
+                None => {
+                    arguments.push(word);
+                    continue;
+                }
+            };
+            self.given.extend(parse_list("--for", &list)?);
+        }
+        Ok(())
+    }
+
+    /// Never empty, and with no repeats. Each wish comes with its flag.
+    pub fn resolve(self, wishes: &[(String, Wish)]) -> anyhow::Result<Vec<BuildTarget>> {
+        let (source, chosen) = match setting("FERRY_FOR") {
+            Some(list) if self.given.is_empty() => ("FERRY_FOR=", parse_list("FERRY_FOR", &list)?),
+            _ if self.given.is_empty() => ("", by_wishes(wishes)?),
+            _ => ("--for ", self.given),
+        };
+        for (flag, wish) in wishes {
+            ensure!(
+                chosen.iter().any(|target| wish.is_met_by(target)),
+                "`{flag}` conflicts with {source}{}. Leave one of them out, or add that device to \
+                 the list",
+                list(&chosen)
+            );
+        }
         let mut targets = Vec::new();
-        for target in if self.given.is_empty() { by_default()? } else { self.given } {
+        for target in chosen {
             if !targets.contains(&target) {
                 targets.push(target);
             }
@@ -94,10 +171,30 @@ impl Targets {
     }
 }
 
-fn by_default() -> anyhow::Result<Vec<BuildTarget>> {
-    let Some(list) = setting("FERRY_FOR") else { return Ok(of_this_machine()) };
-    let parse = |name: &str| name.parse().map_err(|why| anyhow!("FERRY_FOR has `{name}`: {why}"));
+fn parse_list(source: &str, list: &OsString) -> anyhow::Result<Vec<BuildTarget>> {
+    let parse = |name: &str| name.parse().map_err(|why| anyhow!("{source} has `{name}`: {why}"));
     list.to_string_lossy().split(',').map(parse).collect()
+}
+
+fn by_wishes(wishes: &[(String, Wish)]) -> anyhow::Result<Vec<BuildTarget>> {
+    let named = wishes.iter().filter_map(|(_, wish)| match wish {
+        Wish::Exactly(target) => Some(target.clone()),
+        Wish::Any(_) => None,
+    });
+    let mut targets = Vec::from_iter(named);
+    for (flag, wish) in wishes {
+        if !targets.iter().any(|target| wish.is_met_by(target)) {
+            let here =
+                Vec::from_iter(of_this_machine().into_iter().filter(|it| wish.is_met_by(it)));
+            ensure!(
+                !here.is_empty(),
+                "`{flag}` names no architecture, and this machine has no such GPU. Name one, as in \
+                 FERRY_FOR=sm_90 or --for gfx90a"
+            );
+            targets.extend(here);
+        }
+    }
+    Ok(if targets.is_empty() { of_this_machine() } else { targets })
 }
 
 fn of_this_machine() -> Vec<BuildTarget> {

@@ -11,9 +11,10 @@ use xshell::{Shell, cmd};
 use crate::layout;
 use crate::old_system::{self, GLIBC, OldSystem};
 use crate::resources::{self, CMAKE_FOLDER, DOCUMENTS, PKG_CONFIG_FILE, VERSION};
+use crate::stage::COMPILERS;
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
-const SHIPPED_CRATES: [&str; 6] = ["-p", "ferry-runtime", "-p", "ferry", "-p", "ferry-compiler"];
+const SHIPPED_CRATES: [&str; 6] = ["-p", "ferry-abi", "-p", "ferry", "-p", "ferry-compiler"];
 
 /// The stage has been built.
 pub fn build(shell: &Shell) -> Result<()> {
@@ -85,7 +86,9 @@ fn debian_package(shell: &Shell, tree: &Path, root: &Path, destination: &Path) -
     // Debian's zsh looks elsewhere than others do.
     let zsh = usr.join("share/zsh");
     std::fs::rename(zsh.join("site-functions"), zsh.join("vendor-completions"))?;
-    symlink("../lib/ferry/bin/ferry", shell.create_dir(usr.join("bin"))?.join("ferry"))?;
+    for name in COMPILERS.into_iter().chain(["ferry"]) {
+        symlink("../lib/ferry/bin/ferry", shell.create_dir(usr.join("bin"))?.join(name))?;
+    }
     shell.create_dir(usr.join("lib/cmake"))?;
     symlink(Path::new("../ferry").join(CMAKE_FOLDER), usr.join(CMAKE_FOLDER))?;
     resources::write_pkg_config(shell, &usr.join(PKG_CONFIG_FILE), "../ferry")?;

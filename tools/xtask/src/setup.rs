@@ -27,6 +27,8 @@ const FOR_BUILDING: &[(&str, &str)] = &[
 const FOR_FORTRAN: &[(&str, &str)] =
     &[("flang-22", "flang"), ("libmlir-22-dev", "../include/mlir/IR/Operation.h")];
 const FOR_TESTING: &[(&str, &str)] = &[
+    ("autoconf", "/usr/bin/autoconf"),
+    ("ccache", "/usr/bin/ccache"),
     ("clang-format-22", "clang-format"),
     ("clang-tidy-22", "clang-tidy"),
     ("cmake", "/usr/bin/cmake"),
@@ -37,6 +39,7 @@ const FOR_TESTING: &[(&str, &str)] = &[
     ("libmpich-dev", "/usr/include/x86_64-linux-gnu/mpich/mpi.h"),
     ("libopenmpi-dev", "/usr/lib/x86_64-linux-gnu/openmpi/include/mpi.h"),
     ("llvm-22-tools", "FileCheck"),
+    ("meson", "/usr/bin/meson"),
     ("mpich", "/usr/bin/mpiexec.mpich"),
     ("openmpi-bin", "/usr/bin/mpiexec.openmpi"),
     ("pkgconf", "/usr/bin/pkg-config"),

@@ -13,6 +13,8 @@ use crate::{compiler, resources};
 
 pub const SONAME: &str = "libomptarget.so.22.1";
 
+pub const COMPILERS: [&str; 3] = ["ferry-cc", "ferry-c++", "ferry-fc"];
+
 /// One file serves the linker and every compiler, so that they all share one mapping table.
 const OTHER_NAMES: [&str; 4] =
     ["libomptarget.so", "libomptarget.so.19.1", "libomptarget.so.20.1", "libomptarget.so.21.1"];
@@ -32,6 +34,9 @@ pub fn build(shell: &Shell) -> Result<()> {
     replace(&shell.create_dir(stage.join("bin"))?.join("ferry"), |new| {
         Ok(shell.copy_file(built.join("ferry"), new)?)
     })?;
+    for name in COMPILERS {
+        symlink(Path::new("ferry"), &stage.join("bin").join(name))?;
+    }
     let archive = built.join("libferry_abi.a");
     let mut flags = old_system.map(|system| system.link_flags()).unwrap_or_default();
     shell.create_dir(lib.join("ferry"))?;
@@ -49,7 +54,7 @@ pub fn build(shell: &Shell) -> Result<()> {
     }
     cmd!(shell, "cp -R -u device-rtl/include {lib}/ferry").quiet().run()?;
     let stand_ins = shell.create_dir(lib.join("ferry/stand-ins"))?;
-    for name in ["flang", "ptxas"] {
+    for name in ["flang", "ptxas", "host-device-ld"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
     }
     let toolkit = shell.create_dir(lib.join("ferry/whole-program/bin"))?;

@@ -8,7 +8,8 @@ use ferry_plugin_registry::PluginKind;
 use regex_lite::Regex;
 
 use super::{Report, Status};
-use crate::compile::{self, Language};
+use crate::compile;
+use crate::flags::Language;
 use crate::installation::Installation;
 use crate::{cuda_toolkit, rocm};
 

@@ -1,0 +1,236 @@
+//! The flags that make a compiler build for Ferry.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use ferry_plugin_api::{Processor, TargetId};
+
+use crate::installation::{Installation, flag};
+use crate::stand_ins::{self, PTX_FEATURE};
+use crate::targets::{self, BuildTarget};
+use crate::{cuda_toolkit, rocm, whole_program};
+
+pub const NVPTX: &str = "nvptx64-nvidia-cuda";
+pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
+const FLUSH: &str = "_FortranAFlush";
+
+/// For the simulator, on which each team-shared variable has its own bounds.
+pub const KEEP_TEAM_VARIABLES_APART: &str = "--plugin-opt=-amdgpu-enable-lower-module-lds=false";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Language {
+    C,
+    #[value(name = "c++")]
+    Cxx,
+    Fortran,
+}
+
+pub fn host_triple() -> String {
+    format!("{}-pc-linux-gnu", std::env::consts::ARCH)
+}
+
+#[derive(Default)]
+pub struct Flags {
+    always: Vec<OsString>,
+    linking: Vec<OsString>,
+    /// flang has no flag for it, and looks for `ptxas` on `PATH`.
+    pub cuda_programs: Option<PathBuf>,
+}
+
+impl Flags {
+    pub fn new(language: Language, targets: &[BuildTarget]) -> Result<Self> {
+        let installation = Installation::find()?;
+        let (mut flags, lib) = (Self::default(), installation.lib());
+        let host = host_triple();
+        let triple = |target: &BuildTarget| match target {
+            BuildTarget::Host => &host,
+            BuildTarget::Sim | BuildTarget::Nvidia(_) => NVPTX,
+            BuildTarget::SimAmd(_) | BuildTarget::Amd(_) => AMDGCN,
+        };
+        let mut triples: Vec<_> = targets.iter().map(triple).collect();
+        triples.sort_unstable();
+        triples.dedup();
+        flags.add(["-fopenmp", &format!("-fopenmp-targets={}", triples.join(","))]);
+        flags.add([flag("-I", &installation.include())]);
+        flags.add([flag("-fpass-plugin=", &installation.compiler_stage())]);
+        if language == Language::Fortran {
+            flags.add([flag("-B", &lib.join(stand_ins::FOLDER))]);
+            // When Ferry stops the program it finds this by name, so that no output is lost.
+            flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
+        } else {
+            // With this, the compiler passes the lines and names that Ferry's messages show.
+            flags.add(["-Xarch_host", "-gline-tables-only"]);
+            flags.add([flag("-fplugin=", &installation.clang_plugin())]);
+        }
+        flags.linking.push(flag("-L", &lib));
+        flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
+        flags.linking.push(lib.into());
+
+        let amd = targets::amd_architectures(targets)?;
+        let nvidia = targets::nvidia_architectures(targets).into_iter().map(|name| (NVPTX, name));
+        for (triple, name) in nvidia.chain(amd.iter().map(|name| (AMDGCN, &**name))) {
+            // flang has no way to say which of several triples an architecture is for.
+            if language != Language::Fortran {
+                flags.add([format!("-Xopenmp-target={triple}")]);
+            } else if triples.len() > 1 {
+                let other = if triples.contains(&&*host) { "host" } else { &amd[0] };
+                bail!("flang cannot build one program for both {other} and {name}");
+            }
+            flags.add([format!("--offload-arch={name}")]);
+            flags.take_from_archives(name);
+        }
+        if targets.contains(&BuildTarget::Host) {
+            flags.take_from_archives("generic");
+        }
+        if triples.contains(&NVPTX) {
+            flags.add_nvidia(language, targets, &installation)?;
+        }
+        if triples.contains(&AMDGCN) {
+            flags.add_amd(language, targets, &installation);
+        }
+        let is_simulated =
+            |it: &BuildTarget| matches!(it, BuildTarget::Sim | BuildTarget::SimAmd(_));
+        let has_gpu = |it: &BuildTarget| matches!(it, BuildTarget::Nvidia(_) | BuildTarget::Amd(_));
+        if targets.iter().any(is_simulated)
+            && !targets.iter().any(has_gpu)
+            && language != Language::Fortran
+        {
+            // So that a report has the kernel's own lines. flang's are often malformed.
+            flags.add(["-gline-tables-only"]);
+        }
+        Ok(flags)
+    }
+
+    pub fn add_tuning(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        tunes: bool,
+    ) -> Result<()> {
+        if tunes && targets.iter().any(|it| matches!(it, BuildTarget::Nvidia(_))) {
+            let folder = Installation::find()?.lib().join(whole_program::FOLDER);
+            self.tell_linker(NVPTX, flag("--cuda-path=", &folder));
+        } else if !tunes && language == Language::Fortran {
+            self.add(["-Xflang", ferry_contract::UNTUNED]);
+        } else if !tunes {
+            self.add(["-Xclang", "-default-function-attr", "-Xclang", ferry_contract::UNTUNED]);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) {
+        self.always.extend(flags.into_iter().map(Into::into));
+    }
+
+    /// Otherwise their device code is linked only if an object has some for the same device.
+    fn take_from_archives(&mut self, architecture: &str) {
+        self.linking.push(format!("-Wl,--should-extract={architecture}").into());
+    }
+
+    pub fn tell_linker(&mut self, triple: &str, argument: impl Into<OsString>) {
+        self.linking.extend([format!("-Xoffload-linker-{triple}").into(), argument.into()]);
+    }
+
+    /// The clang that the linker runs for one kind of GPU. flang has no option that leads there.
+    pub fn tell_linkers_clang(&mut self, triple: &str, option: &str, path: &Path) {
+        let option = format!("--device-compiler={triple}={option}");
+        self.linking.extend(["-Xlinker".into(), flag(&option, path)]);
+    }
+
+    fn add_amd(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        installation: &Installation,
+    ) {
+        // ROCm 5 loads version 5, and only generic architectures need 6.
+        let is_generic = |it: &BuildTarget| {
+            matches!(it, BuildTarget::Amd(TargetId { processor: Processor::Generic { .. }, .. }))
+        };
+        let version = if targets.iter().any(is_generic) { 6 } else { 5 };
+        self.add([format!("-mcode-object-version={version}")]);
+        // The link adds AMD's math library. The compilers would want all of a recent ROCm's.
+        let runtime = installation.lib().join(AMDGCN);
+        if language != Language::Fortran {
+            self.add(["-Xarch_amdgcn".into(), flag("-I", &installation.device_headers())]);
+            // As clang has it for NVIDIA's GPUs. Lanes in lock-step could not wait for a guard.
+            self.add(["-Xarch_amdgcn", "-fno-threadsafe-statics"]);
+            // The device runtime has the atomics that the GPU lacks.
+            self.add(["-Xarch_amdgcn", "-Wno-error=atomic-alignment", "-Xarch_amdgcn"]);
+        }
+        self.add(["--no-offloadlib"]);
+        self.tell_linker(AMDGCN, flag("--load-pass-plugin=", &installation.compiler_stage()));
+        // If a kernel needs it and it is missing, the stage says so.
+        if let Ok(math) = rocm::math_library() {
+            for argument in ["--start-lib".into(), math, "--end-lib".into()] {
+                self.tell_linker(AMDGCN, argument);
+            }
+        }
+        self.tell_linker(AMDGCN, flag("-L", &runtime));
+        self.tell_linker(AMDGCN, "-lompdevice");
+        if targets.iter().any(|target| matches!(target, BuildTarget::SimAmd(_))) {
+            self.tell_linker(AMDGCN, "--lto-emit-llvm");
+            self.tell_linker(AMDGCN, KEEP_TEAM_VARIABLES_APART);
+            self.tell_linker(AMDGCN, runtime.join("for-sim.bc"));
+        }
+    }
+
+    fn add_nvidia(
+        &mut self,
+        language: Language,
+        targets: &[BuildTarget],
+        installation: &Installation,
+    ) -> Result<()> {
+        let runtime = installation.lib().join(NVPTX);
+        self.tell_linker(NVPTX, flag("-L", &runtime));
+        // LTO lets the optimiser fold the device runtime into each kernel. flang has `stand_ins`.
+        if language != Language::Fortran {
+            self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
+            let per_object = runtime.join("libomptarget-nvptx.bc");
+            self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
+            self.add(["-Xarch_nvptx64".into(), flag("-I", &installation.device_headers())]);
+            // A function's `const` table is then never copied, whatever is done with its address.
+            self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
+        }
+        let stage = flag("--plugin-opt=-load-pass-plugin=", &installation.compiler_stage());
+        self.tell_linker(NVPTX, stage);
+
+        let has_sim = targets.contains(&BuildTarget::Sim);
+        let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
+        if has_sim {
+            // It is what -fopenmp-target-jit does, but that also reaches the host device's linker.
+            self.tell_linker(NVPTX, "--lto-emit-llvm");
+            self.tell_linker(NVPTX, runtime.join("for-sim.bc"));
+        }
+        if has_sim && has_gpu {
+            self.tell_linker(NVPTX, runtime.join("for-gpu.bc"));
+        }
+        match cuda_toolkit::find(installation)?.map(|toolkit| toolkit.folder) {
+            Some(folder) if language == Language::Fortran => {
+                if let Some(folder) = &folder {
+                    self.tell_linkers_clang(NVPTX, "--cuda-path=", folder);
+                }
+                self.cuda_programs = folder.map(|folder| folder.join("bin"));
+            }
+            Some(folder) => self.add(folder.map(|folder| flag("--cuda-path=", &folder))),
+            None if has_gpu => bail!(cuda_toolkit::MISSING),
+            None => self.do_without_cuda(language),
+        }
+        Ok(())
+    }
+
+    /// Bitcode needs nothing of CUDA but its math library.
+    fn do_without_cuda(&mut self, language: Language) {
+        self.tell_linker(NVPTX, format!("--plugin-opt=-mattr={PTX_FEATURE}"));
+        if language != Language::Fortran {
+            // The first leaves out the device runtime as well.
+            self.add(["--no-offloadlib", &format!("--cuda-feature={PTX_FEATURE}")]);
+            self.tell_linker(NVPTX, "-lompdevice");
+        }
+    }
+
+    pub fn for_step(&self, links: bool) -> impl Iterator<Item = &OsString> {
+        self.always.iter().chain(self.linking.iter().filter(move |_| links))
+    }
+}
