@@ -147,7 +147,8 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
     }
     peer = shlex.quote(str(DOWNLOADS / "llvm-22-gpu"))
     as_bitcode = "sm_70 -fopenmp-target-jit"
-    clang22 = f"clang -fopenmp -foffload-lto --offload-arch={as_bitcode if device == 'sim' else target}"
+    architecture = as_bitcode if device == "sim" else target
+    clang22 = f"clang -fopenmp -foffload-lto --offload-arch={architecture}"
     clang22 += f" -Wno-unknown-cuda-version --cuda-path={cuda} -Xoffload-linker -L{peer} -L{lib}"
     return {
         "%clang22_gpu": clang22,

@@ -24,8 +24,12 @@ pub unsafe fn decode(
     for index in 0..count {
         // SAFETY: the caller's contract.
         unsafe {
-            let component = items.component(index);
+            let mut component = items.component(index);
             component.check_is_known()?;
+            // A kernel gets only the struct, but flang can mark its member too.
+            if component.parent().is_some_and(|parent| parent < index) {
+                component.kind -= MapType::PARAMETER;
+            }
             let mapper = items.mapper(index);
             if component.kind.contains(MapType::SHAPE) {
                 shape_at = Some(index);
