@@ -23,6 +23,7 @@ BUILD = ROOT / "build"
 STAGE = BUILD / "stage"
 DOWNLOADS = BUILD / "downloads"
 LLVM_BIN = Path(os.environ.get("FERRY_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+OWN_LIBOMP = STAGE / "lib/ferry/libomp/libomp.so.5"
 SUITE = ROOT / "target/release/ferry-plugin-suite"
 # Programs and libraries that travel in a pack.
 CARRIED = ROOT / "carried"
@@ -98,9 +99,14 @@ def instruction_set(target: str) -> str:
     return "amdgcn" if target.startswith(("gfx", "sim-amdgpu")) else "nvptx"
 
 
+def may_make_namespaces() -> bool:
+    trial = "unshare --net --pid --fork --mount-proc true"
+    return subprocess.run(trial, shell=True, capture_output=True).returncode == 0
+
+
 def features(device: str) -> set[str]:
     found = {device} if device == "host" else {device, "gpu"}
-    for version in (19, 22):
+    for version in (19, 22, 23):
         if (DOWNLOADS / f"llvm-{version}/unpacked").exists():
             found.add(f"llvm{version}")
     if (LLVM_BIN / "llc").exists():
@@ -114,6 +120,10 @@ def features(device: str) -> set[str]:
         "dist": (BUILD / "dist").exists(),
         "tsan": (BUILD / "tsan").exists(),
         "llvm22-gpu": (DOWNLOADS / "llvm-22-gpu/libompdevice.a").exists(),
+        "pyomp": (DOWNLOADS / "pyomp/unpacked").exists(),
+        "slurm": (DOWNLOADS / "slurm/unpacked").exists(),
+        "right-to-unshare": may_make_namespaces(),
+        "own-libomp": OWN_LIBOMP.exists(),
         "git-checkout": (ROOT / ".git").exists(),
         "rocm": Path("/opt/rocm/include/hip").exists(),
     }
@@ -153,6 +163,7 @@ def other_compilers(device: str, target: str) -> dict[str, str]:
     return {
         "%clang22_gpu": clang22,
         "%bare_image": bare_images.get(target) or bare_images[device],
+        "%clang23": f"{shlex.quote(str(ROOT / 'test/compilers/Inputs/clang_23.sh'))} {target}",
         "%clang19": f"{clang19} {offload.get(device)} -I{lib}/../include",
     }
 
@@ -201,6 +212,8 @@ def configure(config: Any, parameters: dict[str, str]) -> None:
         "%lib": quoted(STAGE / "lib"),
         "%llvm19": quoted(DOWNLOADS / "llvm-19"),
         "%llvm22": quoted(DOWNLOADS / "llvm-22"),
+        "%pyomp": quoted(DOWNLOADS / "pyomp"),
+        "%slurm": quoted(DOWNLOADS / "slurm"),
         "%cuda": quoted(DOWNLOADS / "cuda"),
         "%cublas": quoted(cublas() or Path()),
         "%plugin_suite": quoted(Path(shutil.which(SUITE.name, path=CARRIED) or SUITE)),

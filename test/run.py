@@ -137,7 +137,8 @@ def pack(options: Any) -> bool:
     shutil.copytree(LIT_HOME, carried / "lit")
     programs = [harness.LLVM_BIN / "FileCheck", harness.LLVM_BIN / "not", harness.SUITE]
     libraries = shared_libraries(programs[0], "libz3|libzstd")
-    for file in programs + libraries + list(LLVM.glob("lib/libomp.so.5")):
+    libomp = [harness.OWN_LIBOMP, LLVM / "lib/libomp.so.5"]
+    for file in programs + libraries + [it for it in libomp if it.exists()][:1]:
         shutil.copy(file, carried)
     (carried / MANIFEST.name).write_text(json.dumps(parameters))
     archive = BUILD / f"ferry-tests-{options.pack}.tar.xz"

@@ -168,6 +168,33 @@ extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
     (thread == 0).into()
 }
 
+/// clang 23's name for the above.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_gpu_xteam_reduce_nowait(
+    location: Location,
+    list: List,
+    shuffle: Shuffle,
+    gather: GatherWarps,
+    store: Transfer,
+    load: Transfer,
+    combine_into_list: Transfer,
+) -> i32 {
+    let records = __kmpc_reduction_get_fixed_buffer();
+    __kmpc_nvptx_teams_reduce_nowait_v2(
+        location,
+        records,
+        0,
+        0,
+        list,
+        shuffle,
+        gather,
+        store,
+        store,
+        load,
+        combine_into_list,
+    )
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn __kmpc_reduction_get_fixed_buffer() -> *mut c_void {
     // SAFETY: as in `publish`. The field is a device address.

@@ -1,4 +1,4 @@
-//! What an image is, and which device it fits. Pure functions of bytes.
+//! What an image is, and which device it fits. It reads bytes, and runs nothing.
 
 mod bitcode;
 mod carrier;
@@ -7,6 +7,7 @@ mod contents;
 mod elf;
 mod entries;
 mod fit;
+mod producer;
 
 use std::fmt;
 
@@ -22,6 +23,7 @@ pub use entries::{
     table_entries,
 };
 pub use fit::{advice_for, best_for};
+pub use producer::releases_named_in;
 
 const EM_CUDA: u16 = 190;
 

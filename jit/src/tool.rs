@@ -10,8 +10,7 @@ use ferry_plugin_api::{Error, ErrorKind, JitOptions, Result};
 
 use crate::process;
 
-/// The release whose clang builds the images. Older tools cannot read its bitcode.
-const LLVM_RELEASE: u32 = 22;
+const LLVM_RELEASE: u32 = ferry_contract::llvm::OWN.number;
 
 /// How much of a failed tool's output goes into the error. The rest is a stack dump.
 const COMPLAINT_LINES: usize = 3;

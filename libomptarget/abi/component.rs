@@ -2,13 +2,11 @@
 
 use std::ffi::c_char;
 
-use ferry_contract::map_type;
+use ferry_contract::{llvm, map_type};
 use ferry_mapping::{MapItem, Modifiers};
 use ferry_terms::address::HostRange;
 use ferry_terms::error::{Error, Result};
 use ferry_terms::source::Text;
-
-pub const SERVED_COMPILERS: &str = "Ferry serves clang and flang 19 to 22.";
 
 bitflags::bitflags! {
     #[repr(transparent)]
@@ -31,6 +29,8 @@ bitflags::bitflags! {
         const HOLD = 0x2000;
         /// Maps nothing. The base is the address of a pointer to attach.
         const ATTACH = 0x4000;
+        /// `use_device_ptr(fb_nullify: p)`: null is returned for data that is not mapped.
+        const NULL_IF_UNMAPPED = 0x8000;
         const STRIDED = map_type::STRIDED;
         const EXACTLY_STRIDED = map_type::EXACTLY_STRIDED;
         const MAY_BE_END = map_type::MAY_BE_END;
@@ -88,7 +88,7 @@ impl Component {
         }
         let name = self.name().expression().unwrap_or_else(|| "a list item".into());
         let what = format!("{name} has the map-type bits {unknown:#x}, which Ferry does not know");
-        Err(Error::new(what).note(SERVED_COMPILERS))
+        Err(Error::new(what).note(llvm::Served.to_string()))
     }
 
     pub fn parent(&self) -> Option<usize> {

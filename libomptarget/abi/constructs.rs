@@ -5,6 +5,7 @@
 
 use std::ffi::{c_char, c_int};
 
+use ferry_contract::llvm::{self, Convention};
 use ferry_engine::Geometry;
 use ferry_process::exit;
 use ferry_process::libomp::Location;
@@ -12,13 +13,10 @@ use ferry_runtime::{Action, Ending};
 use ferry_terms::error::{Error, Result};
 
 use crate::callers::{Local, Trial, with_local};
-use crate::component::{Items, MapType, Mapper, SERVED_COMPILERS};
+use crate::component::{Items, MapType, Mapper};
 use crate::items;
 use crate::routine::{FAILURE, SUCCESS};
 use crate::the_runtime::runtime;
-
-/// The layout that clang 19 to 22 use.
-const KERNEL_ARGUMENTS_VERSION: u32 = 3;
 
 #[repr(C)]
 pub struct KernelArguments {
@@ -144,12 +142,14 @@ impl KernelArguments {
             shared_bytes,
         };
         let ending = if self.flags & NOWAIT != 0 { Ending::WithTask } else { ending };
-        let action = Action::Region { host_address, geometry };
-        let call = Call { location, device, count: count as usize, items, action, ending };
-        if version != KERNEL_ARGUMENTS_VERSION {
+        let Some(convention) = Convention::with_arguments(version) else {
             let what = format!("the compiler passes version {version} of a kernel's arguments");
-            call.stop(Error::new(what).note(SERVED_COMPILERS));
-        }
+            let error = Error::new(what).note(llvm::Served.to_string());
+            runtime().stop_at(error, Location::text(location), Some(host_address))
+        };
+        let count = count.saturating_sub(convention.environment_is_last.into()) as usize;
+        let action = Action::Region { host_address, convention, geometry };
+        let call = Call { location, device, count, items, action, ending };
         // SAFETY: the caller's contract.
         unsafe { call.run() }
     }

@@ -94,8 +94,10 @@ impl Decoder<'_> {
                 let (base, range) = (component.data_base(), component.range_from(start)?);
                 // With unified memory it is right as it is, whichever variable it is to.
                 let may_be_end = component.has(MapType::MAY_BE_END) && !self.clauses.unified_memory;
+                let is_null_if_unmapped =
+                    component.has(MapType::NULL_IF_UNMAPPED) && !self.clauses.unified_memory;
                 let lookup = Lookup::new(base, range, component.name());
-                self.clauses.lookups.push(Lookup { may_be_end, ..lookup });
+                self.clauses.lookups.push(Lookup { may_be_end, is_null_if_unmapped, ..lookup });
             }
             Argument::Mapped(self.clauses.lookups.len() - 1)
         };

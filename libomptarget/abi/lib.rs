@@ -10,8 +10,10 @@
 mod ahead;
 mod atomics;
 mod callers;
+mod compiler_of;
 mod component;
 mod constructs;
+mod device_info;
 mod heap;
 mod host_kernels;
 mod interop;

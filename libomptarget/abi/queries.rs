@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::memory::{host_range, on_device};
 use crate::routine::{routine, status};
 use crate::the_runtime::runtime;
-use ferry_terms::address::{HostRange, size};
+use ferry_terms::address::HostRange;
 use ferry_terms::error::{Error, Result};
 
 const HOST_UID: &str = "HOST";
@@ -139,25 +139,4 @@ extern "C" fn ompx_dump_mapping_tables() {
     for device in runtime().started_devices() {
         ferry_observe::dump_table(device.subject());
     }
-}
-
-/// Returns whether there is such a device.
-#[unsafe(no_mangle)]
-extern "C" fn __tgt_print_device_info(device: i64) -> c_int {
-    routine("__tgt_print_device_info", 0, || {
-        let Some(slot) = runtime().named_slot(device)? else { return Ok(0) };
-        let (info, limits) = (slot.info(), &slot.info().capabilities);
-        ferry_process::report::print(format_args!(
-            "omptarget device {device}: {}\n  target {}\n  uid {}\n  memory {}\n  multiprocessors {}\n  \
-             warp size {}\n  threads in a team, at most {}",
-            info.name,
-            info.target,
-            info.uid,
-            size(info.memory_bytes as usize),
-            limits.multiprocessors,
-            limits.warp_size,
-            limits.max_threads_per_team,
-        ));
-        Ok(1)
-    })
 }

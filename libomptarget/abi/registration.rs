@@ -92,11 +92,8 @@ extern "C" fn __tgt_rtl_init() {
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_rtl_deinit() {}
 
+/// Each device still starts at its first use.
 #[unsafe(no_mangle)]
 extern "C" fn __tgt_init_all_rtls() {
-    for slot in runtime().slots() {
-        if let Err(error) = slot.start() {
-            runtime().program.stop(&error);
-        }
-    }
+    runtime().find_all_devices();
 }

@@ -4,9 +4,12 @@
 //! offset in elements, a count and a stride in bytes for each dimension, and then the element. The
 //! size of a row, which the outer offset needs, is the stride over the step. The step is passed
 //! only as part of the item's name. The compiler stage passes the first element's address instead.
+//!
+//! clang 23 passes `{64, 3, 128}, {16, 4, 8}, {0, 8, 1}`, all in bytes.
 
 use std::sync::Once;
 
+use crate::compiler_of::counts_strides_in_bytes;
 use crate::component::{Component, Items, MapType};
 use ferry_mapping::{Dimension, Strided};
 use ferry_terms::address::HostRange;
@@ -22,28 +25,44 @@ struct Axis {
     stride: usize,
 }
 
-/// The dimensions, and the size of an element.
+struct Shape {
+    axes: Vec<Axis>,
+    element_bytes: usize,
+    offsets_are_bytes: bool,
+}
+
+/// A data construct has no version, and for `char` the two forms look alike. `names_bytes` is what
+/// the calling file says of its compiler.
 ///
 /// # Safety
 /// The component is the compiler's, and is strided.
-unsafe fn read_axes(component: &Component) -> Option<(Vec<Axis>, usize)> {
-    let first = component.start as *const Axis;
+unsafe fn read_shape(component: &Component, names_bytes: impl Fn() -> bool) -> Option<Shape> {
+    let (first, size) = (component.start as *const Axis, component.size as usize);
     if component.kind.contains(MapType::EXACTLY_STRIDED) {
         // SAFETY: that many dimensions come before the element.
         let all = unsafe { std::slice::from_raw_parts(first, (*first).offset + 1) };
-        return all.split_last().map(|(element, axes)| (axes.to_vec(), element.stride));
+        let (element, axes) = all.split_last()?;
+        return Some(Shape {
+            axes: axes.to_vec(),
+            element_bytes: element.stride,
+            offsets_are_bytes: false,
+        });
     }
-    let mut axes: Vec<Axis> = Vec::new();
+    let (mut axes, names_bytes): (Vec<Axis>, _) = (Vec::new(), names_bytes());
     while axes.len() <= MOST_DIMENSIONS {
         // SAFETY: the entry for the element has not come yet.
         let axis = unsafe { first.add(axes.len()).read() };
-        // The size is the number of entries if the innermost length is constant, else its bytes.
-        let is_last = |inner: &Axis| {
-            [axes.len() + 1, inner.count.wrapping_mul(axis.stride)]
-                .contains(&(component.size as usize))
-        };
-        if (axis.offset, axis.count) == (0, 1) && axes.last().is_some_and(is_last) {
-            return Some((axes, axis.stride));
+        if let Some(inner) = axes.last().filter(|_| axis.offset == 0) {
+            // The size is the number of entries. Before clang 23 it is the innermost length's bytes, if
+            // that is not constant.
+            let is_counted = size == axes.len() + 1;
+            if is_counted && axis.stride == 1 && (names_bytes || ![1, size].contains(&axis.count)) {
+                return Some(Shape { axes, element_bytes: axis.count, offsets_are_bytes: true });
+            }
+            let is_measured = !names_bytes && size == inner.count.wrapping_mul(axis.stride);
+            if axis.count == 1 && (is_counted || is_measured) {
+                return Some(Shape { axes, element_bytes: axis.stride, offsets_are_bytes: false });
+            }
         }
         axes.push(axis);
     }
@@ -73,7 +92,8 @@ fn subscripts(expression: &str) -> Vec<Vec<&str>> {
 }
 
 /// Bytes from the array's start to the first element that moves.
-fn first_offset(axes: &[Axis], element: usize, expression: Option<&str>) -> Option<usize> {
+fn first_offset(shape: &Shape, expression: Option<&str>) -> Option<usize> {
+    let Shape { axes, element_bytes, offsets_are_bytes } = shape;
     let written = expression.map(subscripts).unwrap_or_default();
     let (lost, written) = written.split_at(written.len().saturating_sub(axes.len()));
     if lost.iter().any(|subscript| subscript != &["0"]) {
@@ -86,8 +106,11 @@ fn first_offset(axes: &[Axis], element: usize, expression: Option<&str>) -> Opti
             );
         });
     }
+    if *offsets_are_bytes {
+        return axes.iter().try_fold(0, |sum: usize, axis| sum.checked_add(axis.offset));
+    }
     let (inner, outer) = axes.split_last()?;
-    let mut offset = inner.offset.checked_mul(element)?;
+    let mut offset = inner.offset.checked_mul(*element_bytes)?;
     for (index, axis) in outer.iter().enumerate().filter(|(_, axis)| axis.offset != 0) {
         let step = written.get(index).and_then(|subscript| subscript.get(2));
         let step = step.map_or(Some(1), |step| step.parse().ok())?;
@@ -110,8 +133,9 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
         Error::new(format!("the compiler does not tell enough of {name} to update it")).note(advice)
     };
     // SAFETY: the caller's contract.
-    let axes = unsafe { read_axes(&component) };
-    let (axes, element) = axes.ok_or_else(|| refusal("Update one row at a time."))?;
+    let shape = unsafe { read_shape(&component, || counts_strides_in_bytes(items.types as usize)) };
+    let shape = shape.ok_or_else(|| refusal("Update one row at a time."))?;
+    let (axes, element) = (&shape.axes, shape.element_bytes);
     if axes.iter().any(|axis| axis.count == 0) {
         return Ok(None);
     }
@@ -128,7 +152,7 @@ pub unsafe fn decode(items: &Items, count: usize, index: usize) -> Result<Option
                 }
                 Some(component_at(parent).start)
             }
-            None => first_offset(&axes, element, expression.as_deref())
+            None => first_offset(&shape, expression.as_deref())
                 // SAFETY: the caller's contract.
                 .and_then(|it| unsafe { component.data_base() }.checked_add(it)),
         };
@@ -157,9 +181,12 @@ mod tests {
 
     #[test]
     fn an_outer_offset_counts_rows_and_not_steps() {
-        let axes =
-            [Axis { offset: 1, count: 3, stride: 128 }, Axis { offset: 2, count: 4, stride: 8 }];
-        assert_eq!(first_offset(&axes, 8, Some("m[1:3:2][2:4]")), Some(64 + 16));
-        assert_eq!(first_offset(&axes, 8, Some("m[1:3:k][2:4]")), None);
+        let axes = vec![
+            Axis { offset: 1, count: 3, stride: 128 },
+            Axis { offset: 2, count: 4, stride: 8 },
+        ];
+        let shape = Shape { axes, element_bytes: 8, offsets_are_bytes: false };
+        assert_eq!(first_offset(&shape, Some("m[1:3:2][2:4]")), Some(64 + 16));
+        assert_eq!(first_offset(&shape, Some("m[1:3:k][2:4]")), None);
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use ferry_contract::llvm::Convention;
 use ferry_contract::{KernelConfiguration, execution_mode};
 use ferry_plugin_api::Capabilities;
 
@@ -30,8 +31,8 @@ pub struct Kernel {
     pub name: Arc<str>,
     pub handle: ferry_plugin_api::Kernel,
     pub configuration: KernelConfiguration,
-    /// LLVM's device runtime takes turns on a fixed number of records. Ferry's has one a team.
-    has_record_per_team: bool,
+    pub(crate) convention: &'static Convention,
+    has_our_runtime: bool,
     /// How many iterations a thread can run at once.
     batch: u32,
     /// The last answer of the driver, beside the team size and shared memory that it was for.
@@ -80,10 +81,11 @@ impl Kernel {
         name: String,
         handle: ferry_plugin_api::Kernel,
         configuration: KernelConfiguration,
-        has_record_per_team: bool,
+        convention: &'static Convention,
+        has_our_runtime: bool,
     ) -> Self {
         let (name, residency) = (name.into(), AtomicU64::new(0));
-        Self { name, handle, configuration, has_record_per_team, batch: 1, residency }
+        Self { name, handle, configuration, convention, has_our_runtime, batch: 1, residency }
     }
 
     pub fn with_batch(self, batch: u32) -> Self {
@@ -94,9 +96,15 @@ impl Kernel {
         stated(self.configuration.reduction_record_bytes)
     }
 
+    pub(crate) fn has_sized_environment(&self) -> bool {
+        self.convention.environment_is_sized && !self.has_our_runtime
+    }
+
     pub(crate) fn reduction_bytes(&self, teams: u32) -> usize {
+        // LLVM's older device runtimes take turns on a fixed number of records.
+        let takes_turns = !self.has_our_runtime && !self.convention.environment_is_sized;
         let fixed = stated(self.configuration.reduction_record_count);
-        let records = fixed.filter(|_| !self.has_record_per_team).unwrap_or(teams);
+        let records = fixed.filter(|_| takes_turns).unwrap_or(teams);
         self.record_bytes().map_or(0, |bytes| bytes as usize * records as usize)
     }
 
@@ -240,7 +248,13 @@ mod tests {
             buffers_output: false,
             resources: None,
         };
-        Kernel::new(String::new(), handle, configuration, true)
+        Kernel::new(
+            String::new(),
+            handle,
+            configuration,
+            ferry_contract::llvm::OWN.convention,
+            true,
+        )
     }
 
     fn of_loop(trip_count: u64) -> Geometry {

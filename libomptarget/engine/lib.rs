@@ -5,6 +5,7 @@
 //!   device time.
 //! - Work that nobody waits for yet goes to a [`Backlog`].
 
+mod arguments;
 mod backlog;
 mod bulk;
 mod command;

@@ -1,9 +1,10 @@
 //! The memory through which a kernel's teams combine their results. Each stream has its own, so two
 //! launches of one kernel never share it.
 
-use ferry_contract::LaunchEnvironment;
+use ferry_contract::{LaunchEnvironment, SizedLaunchEnvironment};
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress, MemoryKind, Place, Queue};
 
+use crate::grid::{Grid, Kernel};
 use crate::pool::Allocation;
 use crate::resources::Resources;
 use ferry_mapping::DeviceMemory;
@@ -14,40 +15,66 @@ use ferry_terms::error::{Context, Result};
 const LEAST_BYTES: usize = 64 << 10;
 const MOST_KEPT_BYTES: usize = 4 << 20;
 
-/// A [`LaunchEnvironment`], and the records after it.
+/// A launch's environment, and the records after it.
 #[derive(Default)]
 pub struct Scratch {
     memory: Option<Allocation>,
     record_bytes: usize,
+    /// The dynamic shared memory that the environment tells of, if it is one that does.
+    shared_bytes: Option<u32>,
 }
 
 impl Scratch {
-    /// Gives a kernel's first argument. Kernels leave the counters zero, so it is written once.
+    /// Gives the argument that leads a kernel to its environment.
+    #[inline]
     pub fn environment(
         &mut self,
-        record_bytes: usize,
+        kernel: &Kernel,
+        grid: &Grid,
         resources: &Resources,
         queue: &mut dyn Queue,
-    ) -> Result<DeviceAddress> {
-        if let Some(memory) = &self.memory
-            && record_bytes <= self.record_bytes
-        {
-            return Ok(memory.address());
+    ) -> Result<u64> {
+        let shared_bytes = kernel.has_sized_environment().then_some(grid.shared_bytes);
+        match (kernel.reduction_bytes(grid.teams[0]), shared_bytes, &self.memory) {
+            (0, None, _) => Ok(0),
+            (0, Some(0), _) => Ok(SizedLaunchEnvironment::ABSENT),
+            // Kernels leave the counters zero, so it is written once.
+            (bytes, _, Some(memory))
+                if bytes <= self.record_bytes && shared_bytes == self.shared_bytes =>
+            {
+                Ok(memory.address().0)
+            }
+            (bytes, ..) => self.renew(bytes, shared_bytes, resources, queue),
         }
+    }
+
+    #[cold]
+    fn renew(
+        &mut self,
+        record_bytes: usize,
+        shared_bytes: Option<u32>,
+        resources: &Resources,
+        queue: &mut dyn Queue,
+    ) -> Result<u64> {
         let bytes = (record_bytes + ALLOCATION_ALIGNMENT).max(LEAST_BYTES);
         let failure = || format!("cannot set up {} for a reduction across teams", size(bytes));
         let memory = resources.pool.allocate(MemoryKind::Device, bytes).context(failure)?;
         let start = memory.address();
-        let mut environment = LaunchEnvironment {
-            reduction_counters: [0; 2],
-            reduction_records: (start + ALLOCATION_ALIGNMENT).0,
+        let reduction_records = (start + ALLOCATION_ALIGNMENT).0;
+        let written = match shared_bytes {
+            None => {
+                write(queue, start, LaunchEnvironment { reduction_records, ..Default::default() })
+            }
+            Some(shared_bytes) => write(
+                queue,
+                start,
+                SizedLaunchEnvironment { reduction_records, shared_bytes, ..Default::default() },
+            ),
         };
-        let from = Place::Host((&raw mut environment).cast());
-        // SAFETY: both sides outlive the wait.
-        let copied = unsafe { queue.copy(Place::Device(start), from, size_of_val(&environment)) };
-        copied.and_then(|()| queue.wait()).context(failure)?;
-        *self = Self { memory: Some(memory), record_bytes: bytes - ALLOCATION_ALIGNMENT };
-        Ok(start)
+        written.context(failure)?;
+        *self =
+            Self { memory: Some(memory), record_bytes: bytes - ALLOCATION_ALIGNMENT, shared_bytes };
+        Ok(start.0)
     }
 
     /// Call it when the stream is idle.
@@ -56,4 +83,14 @@ impl Scratch {
             *self = Self::default();
         }
     }
+}
+
+fn write<T>(
+    queue: &mut dyn Queue,
+    to: DeviceAddress,
+    mut value: T,
+) -> ferry_plugin_api::Result<()> {
+    let from = Place::Host((&raw mut value).cast());
+    // SAFETY: both sides outlive the wait.
+    unsafe { queue.copy(Place::Device(to), from, size_of::<T>()) }.and_then(|()| queue.wait())
 }

@@ -9,6 +9,7 @@ use ferry_plugin_api::{DeviceAddress, Fence, Place, Queue, Rect, RectSide};
 use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Context, Result};
 
+use crate::arguments::Arguments;
 use crate::bulk::{Bulk, Crew};
 use crate::command::{Command, HostAccess, Launch};
 use crate::reduction::Scratch;
@@ -23,7 +24,7 @@ pub struct Stream {
     /// Pinned when it is first needed.
     staging: Option<Staging>,
     scratch: Scratch,
-    arguments: Vec<u64>,
+    arguments: Arguments,
     /// Whether anything was queued since the last wait.
     is_busy: bool,
     /// Whether any of that may still use the host's side of an [`HostAccess::UntilWait`] transfer.
@@ -62,7 +63,7 @@ impl Stream {
             queue,
             staging: None,
             scratch: Scratch::default(),
-            arguments: Vec::new(),
+            arguments: Arguments::default(),
             is_busy: false,
             uses_host: false,
             has_prefetched: false,
@@ -350,19 +351,17 @@ impl Stream {
     #[inline]
     unsafe fn launch(&mut self, launch: Launch<'_>) -> Result<()> {
         let Launch { kernel, grid, arguments, may_be_held, .. } = launch;
-        let environment = match kernel.reduction_bytes(grid.teams[0]) {
-            0 => DeviceAddress(0),
-            bytes => self.scratch.environment(bytes, &self.resources, &mut *self.queue)?,
-        };
-        self.arguments.clear();
-        self.arguments.push(environment.0);
-        self.arguments.extend_from_slice(arguments);
+        let environment =
+            self.scratch.environment(kernel, &grid, &self.resources, &mut *self.queue)?;
+        let is_the_host = self.resources.info.capabilities.is_the_host;
+        let arguments =
+            self.arguments.arrange(arguments, environment, kernel.convention, is_the_host);
         let launch = ferry_plugin_api::Launch {
             kernel: &kernel.handle,
             teams: grid.teams,
             threads: grid.threads,
             shared_bytes: grid.shared_bytes,
-            arguments: &self.arguments,
+            arguments,
         };
         self.is_busy = true;
         // SAFETY: the caller's contract, and a grid is within the kernel's limits.

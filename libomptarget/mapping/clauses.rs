@@ -42,11 +42,12 @@ pub struct Lookup {
     pub name: Text,
     /// It may be just past the end of its data, to bound a loop.
     pub may_be_end: bool,
+    pub is_null_if_unmapped: bool,
 }
 
 impl Lookup {
     pub fn new(base: usize, range: HostRange, name: Text) -> Self {
-        Self { base, range, name, may_be_end: false }
+        Self { base, range, name, may_be_end: false, is_null_if_unmapped: false }
     }
 }
 

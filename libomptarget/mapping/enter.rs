@@ -201,7 +201,8 @@ impl Table {
 
 /// A pointer that leads to nothing mapped keeps its value: it may be null, or a device address.
 fn translate(lookup: Lookup, block: Option<&Block>) -> u64 {
-    block.map_or(lookup.base as u64, |block| block.translate(lookup.base).0)
+    let unmapped = if lookup.is_null_if_unmapped { 0 } else { lookup.base as u64 };
+    block.map_or(unmapped, |block| block.translate(lookup.base).0)
 }
 
 /// `map(s, s.a)`, or `map(p[0:8], q[0:8])` where `q` is `p + 4`, is one block, in whichever order

@@ -72,9 +72,9 @@ impl Caller {
             Action::EnterData => (ScopeKind::Enter, None),
             Action::ExitData => (ScopeKind::Exit, None),
             Action::Update => (ScopeKind::Update, None),
-            Action::Region { host_address, ref geometry } => (
+            Action::Region { host_address, convention, ref geometry } => (
                 ScopeKind::Kernel(host_address),
-                Some((entries.kernel(device, host_address)?, geometry)),
+                Some((entries.kernel(device, host_address, convention)?, geometry)),
             ),
         };
         if let Some((ready, geometry)) = &ready
@@ -135,8 +135,8 @@ impl Caller {
         let ready = match action {
             Action::EnterData | Action::ExitData => return Ok(false),
             Action::Update => None,
-            Action::Region { host_address, geometry } => {
-                Some((entries.kernel(device, *host_address)?, geometry))
+            Action::Region { host_address, convention, geometry } => {
+                Some((entries.kernel(device, *host_address, convention)?, geometry))
             }
         };
         // The ordinary way brings unified memory within a GPU's reach.

@@ -2,10 +2,10 @@
 //!
 //! A library that is opened later may bring more. They are numbered after those that are known.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Once, OnceLock};
 
-use ferry_image::{self as image, Code};
+use ferry_image as image;
 use ferry_plugin_api::{DeviceInfo, Plugin, Target};
 use ferry_plugin_registry::PluginKind;
 use ferry_process::once::SlowOnce;
@@ -29,13 +29,24 @@ pub struct Discovery {
     /// Most constructs are for it, and need no lock.
     first: OnceLock<&'static Slot>,
     seen_generation: AtomicU64,
+    /// The program compiles its kernels as it runs, for the devices that it finds.
+    wants_all: AtomicBool,
     has_warned: Once,
 }
 
 impl Discovery {
     pub fn new(program: &'static Program) -> Self {
-        let (plugins, failures, slots, first, seen_generation) = Default::default();
-        Self { program, plugins, failures, slots, first, seen_generation, has_warned: Once::new() }
+        let (plugins, failures, slots, first, seen_generation, wants_all) = Default::default();
+        Self {
+            program,
+            plugins,
+            failures,
+            slots,
+            first,
+            seen_generation,
+            wants_all,
+            has_warned: Once::new(),
+        }
     }
 
     #[inline]
@@ -48,6 +59,18 @@ impl Discovery {
     pub fn device_count(&'static self) -> usize {
         self.look_again();
         self.slots.read().len()
+    }
+
+    /// From now on a device counts even if there is no code for it yet.
+    pub fn find_all(&'static self) {
+        self.wants_all.store(true, Ordering::Relaxed);
+        if fork::admit().is_ok() {
+            self.discover();
+        }
+    }
+
+    fn wants_all(&self) -> bool {
+        self.wants_all.load(Ordering::Relaxed)
     }
 
     pub fn known_slots(&self) -> Vec<&'static Slot> {
@@ -75,10 +98,11 @@ impl Discovery {
     ) -> impl Iterator<Item = (PluginKind, &'static Started)> {
         let settings = self.program.settings();
         let is_wanted = |&(kind, _): &(PluginKind, _)| {
-            let suits =
-                |code: &Code| settings.only_plugin.map_or(kind.may_run(code), |only| only == kind);
+            let suits = |by_default| settings.only_plugin.map_or(by_default, |only| only == kind);
+            let mut codes = libraries.iter().flat_map(|library| &library.codes);
             settings.offload != Demand::Never
-                && libraries.iter().flat_map(|library| &library.codes).any(suits)
+                && (codes.any(|code| suits(kind.may_run(code)))
+                    || self.wants_all() && suits(kind != PluginKind::Sim))
         };
         let wanted = PluginKind::ALL.into_iter().zip(&self.plugins).filter(is_wanted);
         wanted.map(|(kind, plugin)| (kind, plugin.get_or_init(|| self.start(kind))))
@@ -104,7 +128,7 @@ impl Discovery {
             let fits =
                 |index: usize| libraries.iter().any(|it| it.fits(plugin.devices()[index].target));
             let mut new: Vec<_> = (0..plugin.devices().len())
-                .filter(|&index| !is_known(index) && fits(index))
+                .filter(|&index| !is_known(index) && (self.wants_all() || fits(index)))
                 .collect();
             if self.program.settings().device_per_rank == Some(true) {
                 rank::put_own_first(&mut new);

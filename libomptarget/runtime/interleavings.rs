@@ -209,7 +209,13 @@ fn kernel(code: Code) -> Arc<ReadyKernel> {
         buffers_output: false,
         resources: None,
     };
-    let kernel = Kernel::new(String::new(), handle, Default::default(), true);
+    let kernel = Kernel::new(
+        String::new(),
+        handle,
+        Default::default(),
+        ferry_contract::llvm::OWN.convention,
+        true,
+    );
     ReadyKernel::without_image(kernel, Some(Reach::Arguments(1)))
 }
 

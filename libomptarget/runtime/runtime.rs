@@ -103,6 +103,11 @@ impl Runtime {
         self.discovery.warn_of_ranks_on_one_gpu();
     }
 
+    /// For a program that has yet to compile its kernels.
+    pub fn find_all_devices(&self) {
+        self.discovery.find_all();
+    }
+
     pub fn device_count(&self) -> usize {
         self.discovery.device_count()
     }

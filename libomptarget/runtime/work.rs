@@ -1,5 +1,6 @@
 //! A construct as the layers below take it, and the commands that its plan comes to.
 
+use ferry_contract::llvm::Convention;
 use ferry_engine::{Command, Geometry, HostAccess};
 use ferry_mapping::{Argument, Clauses, Direction, Lifetime, Lookup, Modifiers, Plan};
 use ferry_terms::address::HostRange;
@@ -16,6 +17,7 @@ pub enum Action {
     /// `host_address` is what the host knows the kernel by.
     Region {
         host_address: usize,
+        convention: &'static Convention,
         geometry: Geometry,
     },
 }

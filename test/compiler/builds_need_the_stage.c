@@ -1,7 +1,7 @@
 // No GPU's code is compiled or linked without the compiler stage.
 //
 // REQUIRES: host
-// RUN: without() { %ferry flags --for sm_90 "${@:2}" | sed -E "s/(-Xoffload-linker\S* )?$1\S*//g"; }
+// RUN: without() { %ferry flags --for sm_90 "${@:2}" | sed -E "s/\S*$1\S*//g"; }
 // RUN: clang $(without -fpass-plugin --compile) -c %s -o %t.o
 // RUN: not %ferry cc --for sm_90 %t.o -o %t 2>&1 | FileCheck %s --check-prefix=COMPILED
 // COMPILED: error: `__omp_offloading_{{.*}}` was compiled without Ferry's compiler stage

@@ -3,8 +3,8 @@
 // REQUIRES: host
 // BUILD: %cc %s -o %t
 // RUN: not %t 2>&1 | FileCheck %s
-// CHECK: a list item has the map-type bits 0x8000, which Ferry does not know
-// CHECK: Ferry serves clang and flang 19 to 22.
+// CHECK: a list item has the map-type bits 0x10000, which Ferry does not know
+// CHECK: Ferry serves clang and flang 19 to 23.
 
 void __tgt_target_data_update_mapper(void *location, long device, int count, void **bases,
                                      void **starts, long *sizes, long *types, void *names,
@@ -14,6 +14,6 @@ int main(void) {
   int x = 0;
 #pragma omp target enter data map(to : x)
   void *address = &x;
-  long size = sizeof x, type = 0x8002;
+  long size = sizeof x, type = 0x10002;
   __tgt_target_data_update_mapper(0, 0, 1, &address, &address, &size, &type, 0, 0);
 }

@@ -13,6 +13,7 @@ pub mod channel;
 pub mod format;
 pub mod kernel_table;
 pub mod last_words;
+pub mod llvm;
 pub mod map_type;
 pub mod output;
 
@@ -144,7 +145,7 @@ pub struct KernelEnvironment {
     pub dynamic_environment: u64,
 }
 
-/// A kernel's first argument points to one of these if the kernel reduces across teams.
+/// One of a kernel's arguments points to this if the kernel reduces across teams.
 ///
 /// It belongs to the launch. The counters are zero when the kernel starts and the kernel leaves
 /// them zero, so the host can use it again with no copy.
@@ -154,6 +155,23 @@ pub struct LaunchEnvironment {
     pub reduction_counters: [u32; 2],
     /// For Ferry's device runtime, room for one record for each team of the launch.
     pub reduction_records: u64,
+}
+
+/// What LLVM's own device runtime takes instead, if its [`llvm::Convention`] says so. A kernel with
+/// dynamic shared memory gets one too.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SizedLaunchEnvironment {
+    pub reduction_records: u64,
+    pub shared_memory_elsewhere: u64,
+    pub finished_teams: u32,
+    pub shared_bytes: u32,
+    pub shared_memory_fallback: u64,
+}
+
+impl SizedLaunchEnvironment {
+    /// The argument of a kernel that needs none.
+    pub const ABSENT: u64 = !0;
 }
 
 /// A [`HeapEnvironment`]. Only Ferry's device runtime has one.

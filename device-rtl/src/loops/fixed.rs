@@ -43,7 +43,9 @@ fn share_in_league<T: Counter>(all: Span) -> Share {
 }
 
 fn share_of_thread<T: Counter>(all: Span, kind: u32, chunk: u64) -> Share {
-    if kind & ACROSS_TEAMS != 0 {
+    /// clang 23 leaves out the `distribute` loop of a combined construct, and asks for this schedule.
+    const IN_LEAGUE: u8 = 93;
+    if kind & ACROSS_TEAMS != 0 || kind as u8 == IN_LEAGUE {
         return share_in_league::<T>(all);
     }
     match doacross::sharing(team::worksharing_member()) {

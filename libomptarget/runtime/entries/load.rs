@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use ferry_calls::RpcServer;
+use ferry_contract::llvm::Convention;
 use ferry_contract::{
     CLOCK_START_SYMBOL, DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL,
     HEAP_USE_SYMBOL, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
@@ -136,8 +137,7 @@ impl Loaded {
     fn serve_rpc(&mut self, device: &Device, failure: impl Fn() -> String) -> Result<()> {
         let Some(client) = self.find(RPC_CLIENT_SYMBOL)? else { return Ok(()) };
         if client.bytes != RpcServer::CLIENT_BYTES {
-            let cause =
-                format!("Its `{RPC_CLIENT_SYMBOL}` is not that of LLVM 22's device runtime.");
+            let cause = format!("Its `{RPC_CLIENT_SYMBOL}` has a layout that Ferry does not know.");
             return Err(Error::new(failure()).note(cause));
         }
         let spare = self.common.spare_rpcs.lock().pop();
@@ -269,7 +269,13 @@ impl Loaded {
         Ok(global.address)
     }
 
-    pub fn kernel(&self, device: &Device, name: String, library: &Library) -> Result<Kernel> {
+    pub fn kernel(
+        &self,
+        device: &Device,
+        name: String,
+        convention: &'static Convention,
+        library: &Library,
+    ) -> Result<Kernel> {
         let handle = self.module.kernel(&name);
         let handle = handle.context(|| format!("a kernel of {} is missing", library.path()))?;
         // A kernel without an environment is bare.
@@ -280,8 +286,14 @@ impl Loaded {
         let configuration = configuration.or_else(|| kernel_table::find(&self.kernel_table, &name));
         let has_our_runtime = self.find(RUNTIME_VERSION_SYMBOL)?.is_some();
         let batch = batches::find(&self.batch_table, &name).unwrap_or(1);
-        Ok(Kernel::new(name, handle, configuration.unwrap_or_default(), has_our_runtime)
-            .with_batch(batch))
+        Ok(Kernel::new(
+            name,
+            handle,
+            configuration.unwrap_or_default(),
+            convention,
+            has_our_runtime,
+        )
+        .with_batch(batch))
     }
 
     /// A driver may load a kernel only when it is asked for, and wait for the running ones to do so.

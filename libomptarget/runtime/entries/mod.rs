@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ferry_contract::ahead::Reach;
+use ferry_contract::llvm::Convention;
 use ferry_engine::Kernel;
 use ferry_process::once::SlowOnce;
 use ferry_terms::error::{Error, Result};
@@ -98,13 +99,23 @@ impl Entries {
     }
 
     #[inline]
-    pub fn kernel(&self, device: &Device, host_address: usize) -> Result<Arc<ReadyKernel>> {
+    pub fn kernel(
+        &self,
+        device: &Device,
+        host_address: usize,
+        convention: &'static Convention,
+    ) -> Result<Arc<ReadyKernel>> {
         let known = self.kernels.read().get(&host_address).cloned();
-        known.map_or_else(|| self.prepare_kernel(device, host_address), Ok)
+        known.map_or_else(|| self.prepare_kernel(device, host_address, convention), Ok)
     }
 
     #[cold]
-    fn prepare_kernel(&self, device: &Device, host_address: usize) -> Result<Arc<ReadyKernel>> {
+    fn prepare_kernel(
+        &self,
+        device: &Device,
+        host_address: usize,
+        convention: &'static Convention,
+    ) -> Result<Arc<ReadyKernel>> {
         let (library, name) =
             device.program.libraries.find_kernel(host_address).ok_or_else(|| {
                 Error::new("the target region has no code").note(
@@ -113,7 +124,8 @@ impl Entries {
             )
             })?;
         let owner = self.load(device, &library)?;
-        let (reach, kernel) = (owner.reach(&name), owner.kernel(device, name, &library)?);
+        let (reach, kernel) =
+            (owner.reach(&name), owner.kernel(device, name, convention, &library)?);
         // It may be about to wait for one of the others.
         if reach.is_none() && !device.is_the_host() {
             owner.ask_for_every_kernel(&library);

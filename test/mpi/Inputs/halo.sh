@@ -9,7 +9,7 @@ export FERRY_DEVICE_PER_RANK=on
 "$@" -n 4 "$program" 25 >"$program.four"
 grep checksum "$program.four" | diff "$program.one" -
 for rank in 0 1 2 3; do
-  grep -x "rank $rank has rows .* on HOST-$rank" "$program.four"
+  grep -x -E "rank $rank has (rows .* on HOST-$rank|columns .*)" "$program.four"
 done
 
 # Any MPI can read a host device's memory, so that serves to try the other way.

@@ -11,7 +11,7 @@ use ferry_plugin_api::TargetId;
 use crate::flags::{AMDGCN, Flags, KEEP_TEAM_VARIABLES_APART, Language};
 use crate::installation::{Installation, flag, prepend, setting};
 use crate::targets::{self, BuildTarget, Targets};
-use crate::{ccache, compiler_stage, instrumentation, project_flags};
+use crate::{ccache, compiler_stage, gfortran, instrumentation, project_flags, warnings};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,20 +40,23 @@ pub struct FlagsArguments {
 }
 
 pub fn compiler(language: Language) -> Result<PathBuf> {
+    const RELEASE: u32 = ferry_contract::llvm::OWN.number;
     let (name, package) = match language {
-        Language::C => ("clang", "clang-22"),
-        Language::Cxx => ("clang++", "clang-22"),
-        Language::Fortran => ("flang", "flang-22"),
+        Language::C => ("clang", "clang"),
+        Language::Cxx => ("clang++", "clang"),
+        Language::Fortran => ("flang", "flang"),
     };
     if let Some(folder) = setting("FERRY_LLVM_BIN") {
         return Ok(Path::new(&folder).join(name));
     }
-    which::which(format!("{name}-22")).or_else(|_| which::which(name)).ok().with_context(|| {
-        format!(
-            "{name}-22 is not on PATH. Install it (Debian: {package}), or set FERRY_LLVM_BIN to \
-             the folder of LLVM 22's programs"
-        )
-    })
+    which::which(format!("{name}-{RELEASE}")).or_else(|_| which::which(name)).ok().with_context(
+        || {
+            format!(
+                "{name}-{RELEASE} is not on PATH. Install it (Debian: {package}-{RELEASE}), or set \
+             FERRY_LLVM_BIN to the folder of LLVM {RELEASE}'s programs"
+            )
+        },
+    )
 }
 
 pub fn check_stage(language: Language, compiler: &Path) -> Result<()> {
@@ -98,6 +101,9 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     targets.take_from(&mut rest)?;
     // A makefile puts it among the compiler's flags.
     let no_tuning = no_tuning | (rest.extract_if(.., |it| it == "--no-tuning").count() > 0);
+    if language == Language::Fortran {
+        rest = gfortran::fit_to_flang(rest)?;
+    }
     // They come from `ferry flags`, and a second set would link each file twice.
     if rest.contains(&flag("-fpass-plugin=", &Installation::find()?.compiler_stage())) {
         return plain(language, rest);
@@ -121,7 +127,8 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
             }
         }
     }
-    let mut flags = Flags::new(language, &targets)?;
+    let compiler = compiler(language)?;
+    let mut flags = Flags::new(language, &targets, Some(&compiler))?;
     flags.add_tuning(language, &targets, !no_tuning)?;
     if language != Language::Fortran {
         rest = instrumentation::fit_to_devices(rest, &targets, &mut flags)?;
@@ -136,9 +143,9 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
         flags.tell_linker(AMDGCN, KEEP_TEAM_VARIABLES_APART);
     }
     let links = !rest.iter().any(|it| STOP_EARLY.iter().any(|stop| it == stop));
-    let compiler = compiler(language)?;
     check_stage(language, &compiler)?;
     let mut command = Command::new(compiler);
+    warnings::show_once(&mut command)?;
     if language == Language::Fortran {
         command.args(flags.for_step(links));
     } else {
@@ -158,10 +165,11 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
 
 pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
     let targets = arguments.targets.resolve(&[])?;
-    let mut flags = Flags::new(arguments.language, &targets)?;
-    flags.add_tuning(arguments.language, &targets, !arguments.no_tuning)?;
     // The flags may be for a compiler that is not on PATH.
-    if let Ok(compiler) = compiler(arguments.language) {
+    let compiler = compiler(arguments.language).ok();
+    let mut flags = Flags::new(arguments.language, &targets, compiler.as_deref())?;
+    flags.add_tuning(arguments.language, &targets, !arguments.no_tuning)?;
+    if let Some(compiler) = compiler {
         check_stage(arguments.language, &compiler)?;
     }
     // Only what a shell would misread is quoted, so that `$(ferry flags)` works as it is.

@@ -1,15 +1,19 @@
 //! The flags that make a compiler build for Ferry.
+//!
+//! No word comes twice, since CMake would drop the second. Options of two words are in `configs`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+use ferry_contract::UNTUNED;
 use ferry_plugin_api::{Processor, TargetId};
 
+use crate::cuda_toolkit::Toolkit;
 use crate::installation::{Installation, flag};
 use crate::stand_ins::{self, PTX_FEATURE};
 use crate::targets::{self, BuildTarget};
-use crate::{cuda_toolkit, rocm, whole_program};
+use crate::{cuda_toolkit, libomp, rocm, whole_program};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
@@ -39,7 +43,11 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn new(language: Language, targets: &[BuildTarget]) -> Result<Self> {
+    pub fn new(
+        language: Language,
+        targets: &[BuildTarget],
+        compiler: Option<&Path>,
+    ) -> Result<Self> {
         let installation = Installation::find()?;
         let (mut flags, lib) = (Self::default(), installation.lib());
         let host = host_triple();
@@ -59,26 +67,33 @@ impl Flags {
             // When Ferry stops the program it finds this by name, so that no output is lost.
             flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
         } else {
-            // With this, the compiler passes the lines and names that Ferry's messages show.
-            flags.add(["-Xarch_host", "-gline-tables-only"]);
+            flags.add_config("host", &installation);
             flags.add([flag("-fplugin=", &installation.clang_plugin())]);
         }
-        flags.linking.push(flag("-L", &lib));
-        flags.linking.extend(["-Xlinker", "-rpath", "-Xlinker"].map(OsString::from));
-        flags.linking.push(lib.into());
+        let needs_libomp = compiler.is_none_or(|it| libomp::outdated_beside(it).is_some());
+        let own_libomp = libomp::own_folder(&installation).filter(|_| needs_libomp);
+        let folders = Vec::from_iter([lib].into_iter().chain(own_libomp));
+        flags.linking.extend(folders.iter().map(|folder| flag("-L", folder)));
+        let path =
+            std::env::join_paths(folders).context("Ferry's folder has a colon in its name")?;
+        flags.linking.extend(["-rpath".into(), path]);
 
         let amd = targets::amd_architectures(targets)?;
-        let nvidia = targets::nvidia_architectures(targets).into_iter().map(|name| (NVPTX, name));
-        for (triple, name) in nvidia.chain(amd.iter().map(|name| (AMDGCN, &**name))) {
-            // flang has no way to say which of several triples an architecture is for.
-            if language != Language::Fortran {
+        let nvidia =
+            Vec::from_iter(targets::nvidia_architectures(targets).into_iter().map(String::from));
+        for (triple, names) in
+            [(NVPTX, &nvidia), (AMDGCN, &amd)].into_iter().filter(|it| !it.1.is_empty())
+        {
+            if triples.len() > 1 {
+                // flang has no way to say which of several triples an architecture is for.
+                if language == Language::Fortran {
+                    let other = if triples.contains(&&*host) { "host" } else { &amd[0] };
+                    bail!("flang cannot build one program for both {other} and {}", names[0]);
+                }
                 flags.add([format!("-Xopenmp-target={triple}")]);
-            } else if triples.len() > 1 {
-                let other = if triples.contains(&&*host) { "host" } else { &amd[0] };
-                bail!("flang cannot build one program for both {other} and {name}");
             }
-            flags.add([format!("--offload-arch={name}")]);
-            flags.take_from_archives(name);
+            flags.add([format!("--offload-arch={}", names.join(","))]);
+            names.iter().for_each(|name| flags.take_from_archives(name));
         }
         if targets.contains(&BuildTarget::Host) {
             flags.take_from_archives("generic");
@@ -112,9 +127,9 @@ impl Flags {
             let folder = Installation::find()?.lib().join(whole_program::FOLDER);
             self.tell_linker(NVPTX, flag("--cuda-path=", &folder));
         } else if !tunes && language == Language::Fortran {
-            self.add(["-Xflang", ferry_contract::UNTUNED]);
+            self.add_config("flang-untuned", &Installation::find()?);
         } else if !tunes {
-            self.add(["-Xclang", "-default-function-attr", "-Xclang", ferry_contract::UNTUNED]);
+            self.add(["-default-function-attr", UNTUNED].map(|it| format!("-Xclang={it}")));
         }
         Ok(())
     }
@@ -123,19 +138,26 @@ impl Flags {
         self.always.extend(flags.into_iter().map(Into::into));
     }
 
+    fn add_config(&mut self, name: &str, installation: &Installation) {
+        self.add([flag(
+            "--config=",
+            &installation.lib().join(format!("ferry/configs/{name}.cfg")),
+        )]);
+    }
+
     /// Otherwise their device code is linked only if an object has some for the same device.
     fn take_from_archives(&mut self, architecture: &str) {
         self.linking.push(format!("-Wl,--should-extract={architecture}").into());
     }
 
     pub fn tell_linker(&mut self, triple: &str, argument: impl Into<OsString>) {
-        self.linking.extend([format!("-Xoffload-linker-{triple}").into(), argument.into()]);
+        let option = format!("--for-linker=--device-linker={triple}=");
+        self.linking.push(OsString::from_iter([option.into(), argument.into()]));
     }
 
     /// The clang that the linker runs for one kind of GPU. flang has no option that leads there.
     pub fn tell_linkers_clang(&mut self, triple: &str, option: &str, path: &Path) {
-        let option = format!("--device-compiler={triple}={option}");
-        self.linking.extend(["-Xlinker".into(), flag(&option, path)]);
+        self.linking.push(flag(&format!("--for-linker=--device-compiler={triple}={option}"), path));
     }
 
     fn add_amd(
@@ -152,14 +174,10 @@ impl Flags {
         self.add([format!("-mcode-object-version={version}")]);
         // The link adds AMD's math library. The compilers would want all of a recent ROCm's.
         let runtime = installation.lib().join(AMDGCN);
-        if language != Language::Fortran {
-            self.add(["-Xarch_amdgcn".into(), flag("-I", &installation.device_headers())]);
-            // As clang has it for NVIDIA's GPUs. Lanes in lock-step could not wait for a guard.
-            self.add(["-Xarch_amdgcn", "-fno-threadsafe-statics"]);
-            // The device runtime has the atomics that the GPU lacks.
-            self.add(["-Xarch_amdgcn", "-Wno-error=atomic-alignment", "-Xarch_amdgcn"]);
+        match language {
+            Language::Fortran => self.add(["--no-offloadlib"]),
+            _ => self.add_config("amdgcn", installation),
         }
-        self.add(["--no-offloadlib"]);
         self.tell_linker(AMDGCN, flag("--load-pass-plugin=", &installation.compiler_stage()));
         // If a kernel needs it and it is missing, the stage says so.
         if let Ok(math) = rocm::math_library() {
@@ -189,12 +207,13 @@ impl Flags {
             self.add(["-foffload-lto", "-Wno-unknown-cuda-version"]);
             let per_object = runtime.join("libomptarget-nvptx.bc");
             self.add([flag("--libomptarget-nvptx-bc-path=", &per_object)]);
-            self.add(["-Xarch_nvptx64".into(), flag("-I", &installation.device_headers())]);
-            // A function's `const` table is then never copied, whatever is done with its address.
-            self.add(["-Xarch_nvptx64", "-fmerge-all-constants"]);
+            self.add_config("nvptx", installation);
         }
         let stage = flag("--plugin-opt=-load-pass-plugin=", &installation.compiler_stage());
         self.tell_linker(NVPTX, stage);
+
+        // It is said of each kernel that is not optimised, and the runtime gives such a one a stack.
+        self.tell_linker(NVPTX, "--suppress-stack-size-warning");
 
         let has_sim = targets.contains(&BuildTarget::Sim);
         let has_gpu = targets.iter().any(|target| matches!(target, BuildTarget::Nvidia(_)));
@@ -206,18 +225,28 @@ impl Flags {
         if has_sim && has_gpu {
             self.tell_linker(NVPTX, runtime.join("for-gpu.bc"));
         }
-        match cuda_toolkit::find(installation)?.map(|toolkit| toolkit.folder) {
-            Some(folder) if language == Language::Fortran => {
-                if let Some(folder) = &folder {
-                    self.tell_linkers_clang(NVPTX, "--cuda-path=", folder);
-                }
-                self.cuda_programs = folder.map(|folder| folder.join("bin"));
-            }
-            Some(folder) => self.add(folder.map(|folder| flag("--cuda-path=", &folder))),
+        match cuda_toolkit::find(installation)? {
+            Some(toolkit) => self.use_toolkit(language, toolkit),
             None if has_gpu => bail!(cuda_toolkit::MISSING),
             None => self.do_without_cuda(language),
         }
         Ok(())
+    }
+
+    fn use_toolkit(&mut self, language: Language, Toolkit { home, for_clang }: Toolkit) {
+        if language == Language::Fortran {
+            self.tell_linkers_clang(NVPTX, "--cuda-path=", &for_clang);
+            self.cuda_programs = Some(home.join("bin"));
+        } else {
+            self.add([flag("--cuda-path=", &for_clang)]);
+        }
+        if home != for_clang {
+            self.tell_linker(NVPTX, flag("--cuda-path=", &home));
+            self.add(
+                (language != Language::Fortran)
+                    .then(|| flag("--ptxas-path=", &home.join("bin/ptxas"))),
+            );
+        }
     }
 
     /// Bitcode needs nothing of CUDA but its math library.

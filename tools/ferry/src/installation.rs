@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-pub const LIBRARY: &str = "libomptarget.so.22.1";
+pub const LIBRARY: &str = ferry_contract::llvm::OWN.library;
 
 pub struct Installation {
     pub prefix: PathBuf,

@@ -1,14 +1,30 @@
-//! Which name LLVM's host threading library goes by.
+//! LLVM's host threading library: which one a program is linked with, and what it is called.
 
 use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
+use ferry_contract::llvm::NEWEST_LIBOMP_ROUTINE;
 use object::read::elf::{Dyn, ElfFile64};
 use object::{NativeEndian, elf};
 
 use crate::examined::Examined;
+use crate::installation::Installation;
 
 /// Debian's, and LLVM's own.
 const NAMES: [&str; 2] = ["libomp.so.5", "libomp.so"];
+
+/// The one that a compiler links by itself, if that is older than its `omp.h`, as on Debian.
+pub fn outdated_beside(compiler: &Path) -> Option<PathBuf> {
+    let path =
+        compiler.canonicalize().ok()?.with_file_name("../lib/libomp.so").canonicalize().ok()?;
+    let file = Examined::open(&path).ok()?;
+    memchr::memmem::find(&file.bytes, NEWEST_LIBOMP_ROUTINE.as_bytes()).is_none().then_some(path)
+}
+
+/// The folder of the one that Ferry's set-up has fetched for such a compiler.
+pub fn own_folder(installation: &Installation) -> Option<PathBuf> {
+    Some(installation.lib().join("ferry/libomp")).filter(|it| it.exists())
+}
 
 /// The one that `program` links, else the machine's: it may be a script that starts another.
 pub fn name_for(program: &OsStr) -> Option<&'static str> {

@@ -7,7 +7,9 @@ mod cuda_toolkit;
 mod devices;
 mod doctor;
 mod examined;
+mod fetch_cuda;
 mod flags;
+mod gfortran;
 mod inspect;
 mod installation;
 mod instrumentation;
@@ -18,6 +20,7 @@ mod rocm;
 mod run;
 mod stand_ins;
 mod targets;
+mod warnings;
 mod whole_program;
 
 use std::os::unix::process::CommandExt;
@@ -65,6 +68,8 @@ enum Action {
     Inspect(inspect::Arguments),
     /// Checks the compilers, drivers and devices, and a program against them. Fails on a problem
     Doctor(doctor::Arguments),
+    /// Downloads CUDA's assembler, linker and math library, for a machine with no toolkit
+    FetchCuda(fetch_cuda::Arguments),
     /// Prints the script that completes this command in a shell
     Completions {
         #[arg(ignore_case = true)]
@@ -93,6 +98,7 @@ fn act() -> Result<ExitCode> {
         Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
         Action::Inspect(arguments) => inspect::print(arguments),
         Action::Doctor(arguments) => doctor::print(arguments),
+        Action::FetchCuda(arguments) => fetch_cuda::fetch(arguments).map(|()| ExitCode::SUCCESS),
         Action::Completions { shell } => print_completions(shell).map(|()| ExitCode::SUCCESS),
     }
 }

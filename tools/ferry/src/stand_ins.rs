@@ -16,9 +16,8 @@ use std::process::{Command, ExitCode, Stdio};
 use anyhow::{Context, Result};
 use ferry_contract::{LIBDEVICE_VARIABLE, UNTUNED, UNTUNED_VARIABLE};
 
-use crate::cuda_toolkit::{self, Toolkit};
 use crate::installation::Installation;
-use crate::whole_program;
+use crate::{cuda_toolkit, warnings, whole_program};
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/stand-ins";
@@ -76,7 +75,7 @@ fn front_end(mut arguments: Vec<OsString>) -> Result<Command> {
         let ptx = if arguments.iter().any(is_recent) { "+ptx90" } else { PTX_FEATURE };
         let as_bitcode = ["-emit-llvm-bc", "-flto=full", "-target-feature", ptx];
         arguments.splice(action..=action, as_bitcode.map(OsString::from));
-        let library = cuda_toolkit::find(&Installation::find()?)?.and_then(Toolkit::libdevice);
+        let library = cuda_toolkit::find(&Installation::find()?)?.map(|it| it.libdevice());
         command.envs(library.map(|file| (LIBDEVICE_VARIABLE, file)));
     }
     if arguments.iter().any(|it| it == "-fopenmp") {
@@ -105,10 +104,11 @@ fn plugin_action(arguments: &[OsString]) -> Option<OsString> {
 fn fail_on_errors(mut front_end: Command) -> Result<ExitCode> {
     let child = front_end.stderr(Stdio::piped()).spawn().context("cannot run flang")?;
     let output = child.wait_with_output()?;
-    for line in output.stderr.split_inclusive(|byte| *byte == b'\n') {
-        if !String::from_utf8_lossy(line).contains(KNOWN_WARNING) {
-            std::io::stderr().write_all(line)?;
-        }
+    let lines = output.stderr.split_inclusive(|byte| *byte == b'\n');
+    let is_known = |line: &&[u8]| String::from_utf8_lossy(line).contains(KNOWN_WARNING);
+    let text = Vec::from_iter(lines.filter(|it| !is_known(it))).concat();
+    if !(output.status.success() && warnings::were_shown(&text)) {
+        std::io::stderr().write_all(&text)?;
     }
     let complaints = String::from_utf8_lossy(&output.stderr);
     if output.status.success() && complaints.lines().any(|line| line.starts_with("error: ")) {

@@ -8,10 +8,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
-use crate::layout;
 use crate::old_system::{self, GLIBC, OldSystem};
 use crate::resources::{self, CMAKE_FOLDER, DOCUMENTS, PKG_CONFIG_FILE, VERSION};
 use crate::stage::COMPILERS;
+use crate::{layout, libomp};
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 const SHIPPED_CRATES: [&str; 6] = ["-p", "ferry-abi", "-p", "ferry", "-p", "ferry-compiler"];
@@ -31,7 +31,12 @@ pub fn build(shell: &Shell) -> Result<()> {
     )
     .quiet()
     .run()?;
-    shell.write_file(tree.join(DOCUMENTS).join("THIRD-PARTY"), licences(shell)?)?;
+    let mut notices = licences(shell)?;
+    if tree.join("lib").join(libomp::FOLDER).exists() {
+        notices += "\n==== LLVM's libomp, as conda-forge builds it, with Debian's name for it\n\n\
+                    It is under the Apache License 2.0 with LLVM Exceptions, as in LICENSE.\n";
+    }
+    shell.write_file(tree.join(DOCUMENTS).join("THIRD-PARTY"), notices)?;
     cmd!(shell, "chmod -R u=rwX,go=rX {tree}").quiet().run()?;
 
     let made = shell.create_dir(work.join("made"))?;

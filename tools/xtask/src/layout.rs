@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use xshell::Shell;
 
 pub fn root() -> &'static Path {
     let manifest = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -32,11 +33,31 @@ pub fn downloads() -> PathBuf {
     build().join("downloads")
 }
 
+/// `fill` makes the folder of that name among the downloads, unless an earlier call has succeeded.
+pub fn download_once(
+    shell: &Shell,
+    name: &str,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
+    let folder = downloads().join(name);
+    let mark = folder.join("unpacked");
+    if !mark.exists() {
+        shell.remove_path(&folder)?;
+        fill(&folder)?;
+        shell.write_file(mark, "")?;
+    }
+    Ok(())
+}
+
 /// A program that is running from `file` goes on with the old one.
 pub fn replace(file: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let new = file.with_added_extension(format!("new{}", std::process::id()));
     write(&new)?;
     fs::rename(&new, file).with_context(|| format!("cannot replace {}", file.display()))
+}
+
+pub fn symlink(to: &Path, name: &Path) -> Result<()> {
+    replace(name, |new| Ok(std::os::unix::fs::symlink(to, new)?))
 }
 
 /// Whether `output` is there, and was written after each input.

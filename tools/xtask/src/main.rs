@@ -6,6 +6,7 @@ mod device_rtl;
 mod dist;
 mod hip;
 mod layout;
+mod libomp;
 mod old_system;
 mod resources;
 mod sanitizer;
@@ -69,6 +70,7 @@ fn run(task: Task) -> Result<()> {
     setup::ensure(&shell, needs)?;
     if !matches!(task, Task::Lint | Task::Loom) {
         stage::build(&shell)?;
+        setup::add_cuda_tools(&shell, needs)?;
     }
     match task {
         Task::Build => Ok(()),

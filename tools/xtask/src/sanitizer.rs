@@ -19,6 +19,6 @@ pub fn build(shell: &Shell) -> Result<()> {
     let archive = built.join(TARGET).join("debug/libferry_abi.a");
     let folder = shell.create_dir(layout::build().join("tsan"))?;
     // The simulator finds the compiler stage beside the library.
-    stage::symlink(&layout::stage().join("lib/ferry"), &folder.join("ferry"))?;
+    layout::symlink(&layout::stage().join("lib/ferry"), &folder.join("ferry"))?;
     stage::link_library(shell, &archive, &folder.join(stage::SONAME), &[])
 }

@@ -1,6 +1,6 @@
 //! Installs what a task needs and the machine lacks.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
@@ -34,6 +34,7 @@ const FOR_TESTING: &[(&str, &str)] = &[
     ("cmake", "/usr/bin/cmake"),
     ("g++", "/usr/bin/g++"),
     ("gdb", "/usr/bin/gdb"),
+    ("iproute2", "/bin/ip"),
     ("libc6-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/stdio.h"),
     ("libclang-rt-22-dev", "../lib/clang/22/lib/linux/libclang_rt.tsan-x86_64.a"),
     ("libmpich-dev", "/usr/include/x86_64-linux-gnu/mpich/mpi.h"),
@@ -61,13 +62,10 @@ pub fn ensure(shell: &Shell, needs: Needs) -> Result<()> {
     let missing = wanted.filter(|it| !llvm_tool(it.1).exists());
     install_packages(shell, &missing.map(|it| it.0).collect::<Vec<_>>())?;
     rust_source(shell)?;
+    crate::libomp::download(shell)?;
 
     if needs != Needs::Building {
         crate::old_system::download(shell)?;
-    }
-    let has_gpu = Path::new("/dev/nvidiactl").exists();
-    if needs == Needs::Testing || has_gpu {
-        cuda_tools(shell)?;
     }
     if needs == Needs::Testing {
         rust_linters(shell)?;
@@ -141,47 +139,25 @@ fn rust_source(shell: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// Gives the toolkit's root, and its folder of headers under that.
-fn download_cuda(shell: &Shell, folder: &Path) -> Result<(PathBuf, &'static str)> {
-    // CUDA 12's code runs on older drivers, and its last release knows the newest GPUs.
-    let packages = ["cuda-nvcc-tools", "cuda-nvvm-tools", "cuda-cudart-dev_linux-64"];
-    let packages = packages.map(|name| format!("{name}=12.9"));
-    if let Some(created) = from_conda_forge(shell, folder, &packages) {
-        return created.map(|()| (folder.into(), "targets/x86_64-linux/include"));
+/// The stage has been built. `ferry cc` prefers a machine's own toolkit.
+pub fn add_cuda_tools(shell: &Shell, needs: Needs) -> Result<()> {
+    let (toolkit, stage) = (layout::downloads().join("cuda"), layout::stage());
+    if !toolkit.exists() && (needs == Needs::Testing || Path::new("/dev/nvidiactl").exists()) {
+        if conda().is_none()
+            && cmd!(shell, "python3 -m pip --version").ignore_stderr().read().is_err()
+        {
+            install_packages(shell, &["python3-pip"])?;
+        }
+        cmd!(shell, "{stage}/bin/ferry fetch-cuda --into {toolkit}").run()?;
     }
-    if !Path::new("/usr/lib/python3/dist-packages/pip").exists() {
-        install_packages(shell, &["python3-pip"])?;
-    }
-    // NVIDIA's wheels have the linker only from CUDA 13 on.
-    let wheels = ["nvidia-cuda-nvcc", "nvidia-nvvm", "nvidia-cuda-runtime"];
-    let wheels = wheels.map(|name| format!("{name}==13.0.*"));
-    cmd!(shell, "/usr/bin/python3 -m pip install --quiet --no-deps --target {folder} {wheels...}")
-        .run()?;
-    Ok((folder.join("nvidia/cu13"), "include"))
-}
-
-/// The least of a CUDA toolkit that clang accepts. `ferry cc` prefers a machine's own.
-fn cuda_tools(shell: &Shell) -> Result<()> {
-    let (toolkit, unpacked) =
-        (layout::downloads().join("cuda"), layout::downloads().join("unpacked"));
     if toolkit.exists() {
-        return Ok(());
+        layout::symlink(&toolkit, &shell.create_dir(stage.join("libexec/ferry"))?.join("cuda"))?;
     }
-    shell.remove_path(&unpacked)?;
-    let (root, include) = download_cuda(shell, &unpacked)?;
-    let kept = unpacked.join("kept");
-    for file in ["bin/ptxas", "bin/nvlink", "bin/fatbinary", "nvvm/libdevice/libdevice.10.bc"] {
-        shell.create_dir(kept.join(file).parent().context("each file has a folder")?)?;
-        shell.copy_file(root.join(file), kept.join(file))?;
-    }
-    shell.copy_file(root.join(include).join("cuda.h"), shell.create_dir(kept.join("include"))?)?;
-    shell.create_dir(kept.join("lib64"))?;
-    std::fs::rename(kept, toolkit)?;
-    Ok(shell.remove_path(unpacked)?)
+    Ok(())
 }
 
-/// LLVM's own runtimes and its oldest compiler that Ferry serves, unpacked and not installed. The
-/// tests that need them are skipped without.
+/// LLVM's own runtimes, its oldest and newest compilers that Ferry serves, PyOMP and Slurm, unpacked and
+/// not installed. The tests that need them are skipped without.
 fn peers(shell: &Shell) -> Result<()> {
     for version in ["19", "22"] {
         let folder = layout::downloads().join(format!("llvm-{version}"));
@@ -194,5 +170,44 @@ fn peers(shell: &Shell) -> Result<()> {
     if cmd!(shell, "/usr/bin/python3 -B bench/gpu_peer.py").quiet().run().is_err() {
         eprintln!("LLVM 22's runtimes for NVIDIA's GPUs could not be downloaded");
     }
+    for (name, outcome) in
+        [("clang 23", clang_23(shell)), ("PyOMP", pyomp(shell)), ("Slurm", slurm(shell))]
+    {
+        outcome.unwrap_or_else(|cause| eprintln!("{name} could not be downloaded: {cause:#}"));
+    }
     Ok(())
+}
+
+/// Installing it would start its services.
+fn slurm(shell: &Shell) -> Result<()> {
+    layout::download_once(shell, "slurm", |folder| {
+        let _inside = shell.push_dir(shell.create_dir(folder)?);
+        let packages = "slurm-client slurm-wlm-basic-plugins slurmctld slurmd".split(' ');
+        cmd!(shell, "apt-get download -qq -o APT::Sandbox::User=root {packages...}").run()?;
+        for package in shell.read_dir(".")? {
+            cmd!(shell, "dpkg -x {package} .").quiet().run()?;
+        }
+        Ok(())
+    })
+}
+
+fn clang_23(shell: &Shell) -> Result<()> {
+    let packages = "clang-23 libclang-cpp23.1 libllvm23 llvm-openmp=23 \
+                    icu libgcc libiconv liblzma libstdcxx libxml2-16 libzlib zstd";
+    layout::download_once(shell, "llvm-23", |folder| {
+        let packages = Vec::from_iter(packages.split(' ').map(String::from));
+        from_conda_forge(shell, folder, &packages).context("it takes micromamba, mamba or conda")?
+    })
+}
+
+fn pyomp(shell: &Shell) -> Result<()> {
+    layout::download_once(shell, "pyomp", |folder| {
+        let options =
+            "--quiet --no-compile --disable-pip-version-check --root-user-action=ignore".split(' ');
+        Ok(cmd!(
+            shell,
+            "/usr/bin/python3 -m pip install {options...} --target {folder} pyomp==0.6.0"
+        )
+        .run()?)
+    })
 }

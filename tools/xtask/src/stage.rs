@@ -3,21 +3,17 @@
 use std::path::Path;
 
 use anyhow::Result;
-use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION};
+use ferry_contract::{FOR_GPU_SYMBOL, FOR_SIMULATOR_SYMBOL, MARK_VERSION, llvm};
 use xshell::{Shell, cmd};
 
 use crate::device_rtl::{self, AMDGCN, NVPTX};
-use crate::layout::{self, replace};
+use crate::layout::{self, replace, symlink};
 use crate::old_system::OldSystem;
-use crate::{compiler, resources};
+use crate::{compiler, libomp, resources};
 
-pub const SONAME: &str = "libomptarget.so.22.1";
+pub const SONAME: &str = llvm::OWN.library;
 
 pub const COMPILERS: [&str; 3] = ["ferry-cc", "ferry-c++", "ferry-fc"];
-
-/// One file serves the linker and every compiler, so that they all share one mapping table.
-const OTHER_NAMES: [&str; 4] =
-    ["libomptarget.so", "libomptarget.so.19.1", "libomptarget.so.20.1", "libomptarget.so.21.1"];
 
 pub fn build(shell: &Shell) -> Result<()> {
     let for_tests = "-p ferry-plugin-suite -p ferry-hip-tests -p ferry-image-fuzz";
@@ -43,16 +39,21 @@ pub fn build(shell: &Shell) -> Result<()> {
     compiler::build(shell, &built.join("libferry_compiler.a"), &lib, &flags)?;
     flags.push("-Wl,-z,defs".into());
     replace(&lib.join(SONAME), |new| link_library(shell, &archive, new, &flags))?;
-    for name in OTHER_NAMES {
+    // One file serves the linker and every compiler, so that they all share one mapping table.
+    let others = llvm::RELEASES.iter().map(|it| it.library).filter(|name| *name != SONAME);
+    for name in others.chain(["libomptarget.so"]) {
         symlink(Path::new(SONAME), &lib.join(name))?;
     }
+    libomp::add_to(shell, &lib)?;
     device_rtl::build(&lib)?;
     for (file, symbol) in [("for-sim.bc", FOR_SIMULATOR_SYMBOL), ("for-gpu.bc", FOR_GPU_SYMBOL)] {
         for triple in [NVPTX, AMDGCN] {
             replace(&lib.join(triple).join(file), |new| write_mark(shell, triple, symbol, new))?;
         }
     }
-    cmd!(shell, "cp -R -u device-rtl/include {lib}/ferry").quiet().run()?;
+    cmd!(shell, "cp -R -u device-rtl/include tools/ferry/configs tools/ferry/openmpi {lib}/ferry")
+        .quiet()
+        .run()?;
     let stand_ins = shell.create_dir(lib.join("ferry/stand-ins"))?;
     for name in ["flang", "ptxas", "host-device-ld"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
@@ -62,15 +63,7 @@ pub fn build(shell: &Shell) -> Result<()> {
         symlink(Path::new("../../../../bin/ferry"), &toolkit.join(name))?;
     }
 
-    let cuda = layout::downloads().join("cuda");
-    if cuda.exists() {
-        symlink(&cuda, &shell.create_dir(stage.join("libexec/ferry"))?.join("cuda"))?;
-    }
     resources::add_to(shell, &stage)
-}
-
-pub fn symlink(to: &Path, name: &Path) -> Result<()> {
-    replace(name, |new| Ok(std::os::unix::fs::symlink(to, new)?))
 }
 
 /// Bitcode with one symbol, which tells the runtime what an image that it is linked into is for.

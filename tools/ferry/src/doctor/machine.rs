@@ -11,18 +11,21 @@ use super::{Report, Status};
 use crate::compile;
 use crate::flags::Language;
 use crate::installation::Installation;
-use crate::{cuda_toolkit, rocm};
+use crate::{cuda_toolkit, libomp, rocm};
 
-/// Older ones cannot read the device runtime's bitcode, and newer ones call other functions of it.
-const LLVM_RELEASE: &str = "22";
+const LLVM_RELEASE: u32 = ferry_contract::llvm::OWN.number;
+
+pub const COMPILERS: [(Language, &str); 2] = [(Language::C, "clang"), (Language::Fortran, "flang")];
 
 pub type Machine = Vec<(PluginKind, ferry_plugin_api::Result<Box<dyn Plugin>>)>;
 
 pub fn check(installation: &Installation, report: &mut Report) -> Machine {
     let (version, prefix) = (env!("CARGO_PKG_VERSION"), installation.prefix.display());
     report.add(Status::Ok, "ferry", format!("{version}, in {prefix}"));
-    check_compiler(Language::C, "clang", report);
-    check_compiler(Language::Fortran, "flang", report);
+    for (language, name) in COMPILERS {
+        check_compiler(language, name, report);
+    }
+    check_libomp(installation, report);
 
     let machine = Machine::from(PluginKind::ALL.map(|kind| (kind, kind.start())));
     let for_want_of_tools = |wanted| {
@@ -79,7 +82,7 @@ fn check_compiler(language: Language, name: &'static str, report: &mut Report) {
         }
     };
     let finding = format!("{version}, {}", path.display());
-    if version.split('.').next() != Some(LLVM_RELEASE) {
+    if !version.starts_with(&format!("{LLVM_RELEASE}.")) {
         report.add(Status::Warning, name, finding).advise(format!(
             "Building takes LLVM {LLVM_RELEASE}. Install it, or set FERRY_LLVM_BIN to \
              the folder of its programs."
@@ -92,11 +95,24 @@ fn check_compiler(language: Language, name: &'static str, report: &mut Report) {
     }
 }
 
+fn check_libomp(installation: &Installation, report: &mut Report) {
+    let outdated = compile::compiler(Language::C).ok().and_then(|it| libomp::outdated_beside(&it));
+    match (outdated, libomp::own_folder(installation)) {
+        (None, _) => {}
+        (_, Some(own)) => {
+            _ = report.add(Status::Ok, "libomp", format!("Ferry's own, in {}", own.display()))
+        }
+        (Some(path), None) => {
+            let finding =
+                format!("{} is older than omp.h, whose memory spaces it refuses", path.display());
+            let advice = "Install micromamba, mamba or conda, and run `make install` again.";
+            report.add(Status::Warning, "libomp", finding).advise(advice);
+        }
+    }
+}
+
 fn describe_ptxas(installation: &Installation) -> Result<String> {
     let toolkit = cuda_toolkit::find(installation)?.context(cuda_toolkit::MISSING)?;
-    let path = match toolkit.folder {
-        Some(folder) => folder.join("bin/ptxas"),
-        None => which::which("ptxas").unwrap_or_else(|_| "/usr/local/cuda/bin/ptxas".into()),
-    };
+    let path = toolkit.home.join("bin/ptxas");
     Ok(format!("CUDA {}, {}", version(&path, "release")?, path.display()))
 }

@@ -4,6 +4,7 @@ mod fit;
 mod loader;
 mod machine;
 mod program;
+mod trial;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -76,6 +77,10 @@ impl Report {
         })
     }
 
+    fn has_found(&self, subject: &str) -> bool {
+        self.checks.iter().any(|check| check.subject == subject && check.status == Status::Ok)
+    }
+
     fn is_healthy(&self) -> bool {
         self.checks.iter().all(|check| check.status != Status::Problem)
     }
@@ -111,8 +116,9 @@ pub fn print(arguments: Arguments) -> Result<ExitCode> {
     let program = arguments.program.as_deref().map(Examined::open).transpose()?;
     let (installation, mut report) = (Installation::find()?, Report::default());
     let machine = machine::check(&installation, &mut report);
-    if let Some(program) = program {
-        program::check(program, &installation, &machine, &mut report)?;
+    match program {
+        Some(program) => program::check(program, &installation, &machine, &mut report)?,
+        None => trial::check(&mut report)?,
     }
     if arguments.json {
         output::json(&report.json())?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use ferry_contract::RUNTIME_VERSION_SYMBOL;
+use ferry_contract::{RUNTIME_VERSION_SYMBOL, llvm};
 
 use super::fit::{self, Library};
 use super::loader::{Libraries, RUNTIME, Route};
@@ -82,7 +82,7 @@ fn check_runtime(
         format!("{run}, or put {} first in LD_LIBRARY_PATH.", installation.lib().display());
     if let Some(name) = libraries.missing.iter().find(|name| name.starts_with(RUNTIME)) {
         let is_served = installation.lib().join(name).exists();
-        let advice = if is_served { &either } else { "Ferry serves clang 19 to 22. Rebuild it." };
+        let advice = if is_served { either } else { format!("{} Rebuild it.", llvm::Served) };
         report.add(Status::Problem, "runtime", format!("{name} is not found")).advise(advice);
         return;
     }
