@@ -50,12 +50,8 @@ function(_ferry_flags result language devices)
   if(NOT status EQUAL 0)
     message(FATAL_ERROR "ferry_offload: no flags for ${language} (${status}):\n${reason}")
   endif()
-  if(NOT language STREQUAL "Fortran")
-    # Some have no use in some steps, which must not fail a build with -Werror.
-    set(flags "--start-no-unused-arguments ${flags} --end-no-unused-arguments")
-  endif()
   string(REPLACE ">" "$<ANGLE-R>" flags "${flags}")
-  # Without SHELL, CMake would drop each repeat of a word such as -Xlinker.
+  # SHELL splits them as a shell would.
   set(${result} "SHELL:${flags}" PARENT_SCOPE)
 endfunction()
 

@@ -15,6 +15,7 @@ mod device;
 mod entries;
 mod host;
 mod ir;
+mod libraries;
 mod openmp;
 mod pipeline;
 mod refusal;

@@ -6,7 +6,7 @@ use crate::device::{link, repair, tune};
 use crate::ir::{self, Module, Passes, Value};
 use crate::openmp::{Gpu, Side};
 use crate::refusal::{Refusal, Result};
-use crate::{contents, entries, host, runtime, sim};
+use crate::{contents, entries, host, libraries, runtime, sim};
 
 struct Stage {
     module: Module,
@@ -42,6 +42,7 @@ impl Stage {
             "unified-heap" => host::unified_heap::run(module),
             "shared-scalars" => host::shared_scalars::run(module)?,
 
+            "argument-memory" => repair::argument_memory::run(module),
             "scan" => repair::scan::run(module)?,
             "loop-counters" => repair::loop_counters::run(module),
             "stolen-chunks" => repair::stolen_chunks::run(module),
@@ -102,6 +103,11 @@ impl Stage {
             "needless-lookups" => tune::needless_lookups::run(module),
             "team-state" => tune::team_state::run(module, passes),
 
+            "lend" => libraries::lend::run(module),
+            "export-functions" => libraries::lend::export_functions(module),
+            "carry" => libraries::carry::run(module),
+            "borrow" => libraries::borrow::run(module, passes),
+
             "runtime-prepare" => runtime::prepare::run(module),
             "runtime-export" => runtime::export::run(module)?,
             "runtime-per-object" => runtime::export::keep_for_objects(module),
@@ -149,12 +155,14 @@ impl Stage {
                 "standard-streams",
                 "linked-variables",
                 "virtual-tables",
+                "export-functions",
                 "mark",
             ]),
             Side::Gpu => {
                 tune::take_setting(self.module);
                 self.run_all(&[
                     "take-restrict",
+                    "argument-memory",
                     "fortran-schedules",
                     "fortran-lines",
                     "scan",
@@ -229,17 +237,20 @@ impl Stage {
     fn end_compile(&self) -> Result {
         link::llvm_openmp::restore_flags(self.module);
         if Side::of(self.module) == Side::Host {
-            self.run("unified-heap")?;
+            self.run_all(&["unified-heap", "carry"])?;
             entries::keep_through_the_link(self.module);
         }
-        let is_last = runtime::is_linked_into(self.module);
-        self.run_all(if is_last { &["local-atomics", "narrow-stores"] } else { &[] })
+        if runtime::is_linked_into(self.module) {
+            return self.run_all(&["local-atomics", "narrow-stores"]);
+        }
+        self.run_all(if Side::of(self.module) == Side::Gpu { &["lend"] } else { &[] })
     }
 
     /// A GPU's whole image, with the device runtime.
     fn link(&self) -> Result {
         let Self { module, passes, optimises } = *self;
         self.run_all(&[
+            "borrow",
             "check-marks",
             "fortran-callbacks",
             "lock-turns",

@@ -117,6 +117,14 @@ impl Value {
         llvm!(LLVMSetInitializer(self.0, value.0));
     }
 
+    pub fn is_writable_variable(self) -> bool {
+        self.is_variable() && llvm!(LLVMIsGlobalConstant(self.0)) == 0
+    }
+
+    pub fn visibility(self) -> Visibility {
+        llvm!(LLVMGetVisibility(self.0))
+    }
+
     pub fn make_constant(self) {
         llvm!(LLVMSetGlobalConstant(self.0, 1));
     }
@@ -215,6 +223,13 @@ impl Value {
         let start =
             (!found.is_null()).then(|| llvm!(LLVMGetStringAttributeValue(found, &mut length)));
         Some(borrowed_text(start?, length as usize))
+    }
+
+    /// One of LLVM's own attributes of a function.
+    pub fn number_attribute(self, name: &str) -> Option<u64> {
+        let found =
+            llvm!(LLVMGetEnumAttributeAtIndex(self.0, WHOLE_FUNCTION, attribute_kind(name)));
+        (!found.is_null()).then(|| llvm!(LLVMGetEnumAttributeValue(found)))
     }
 
     /// On a function or a call. `memory` with no value is `memory(none)`.

@@ -177,6 +177,24 @@ char *ferry_link_needed(LLVMModuleRef Into, const char *Path) {
   return Failed ? LLVMCreateMessage("it does not link") : nullptr;
 }
 
+LLVMModuleRef ferry_copy_part(LLVMModuleRef M, LLVMValueRef *Globals, size_t Count,
+                              size_t DefinedCount) {
+  SmallPtrSet<const Value *, 32> Defined;
+  for (LLVMValueRef Global : ArrayRef(Globals, DefinedCount))
+    Defined.insert(unwrap(Global));
+  ValueToValueMapTy Copies;
+  std::unique_ptr<Module> Part =
+      CloneModule(*unwrap(M), Copies, [&](const GlobalValue *It) { return Defined.contains(It); });
+  for (LLVMValueRef &Global : MutableArrayRef(Globals, Count))
+    Global = wrap(Copies[unwrap(Global)]);
+  return wrap(Part.release());
+}
+
+void ferry_remove_note(LLVMModuleRef M, const char *Name) {
+  if (NamedMDNode *Note = unwrap(M)->getNamedMetadata(Name))
+    Note->eraseFromParent();
+}
+
 char *ferry_linked_processor() { return LLVMCreateMessage(codegen::getMCPU().c_str()); }
 
 void ferry_drop_debug_info(LLVMValueRef F) { stripDebugInfo(*unwrap<Function>(F)); }

@@ -28,6 +28,13 @@ unsafe extern "C" {
     pub fn ferry_set_pinned(_: LLVMModuleRef, _: *const LLVMValueRef, count: usize, pins: bool);
     pub fn ferry_rename_module_flag(_: LLVMModuleRef, from: *const c_char, to: *const c_char);
     pub fn ferry_link_needed(_: LLVMModuleRef, path: *const c_char) -> *mut c_char;
+    pub fn ferry_copy_part(
+        _: LLVMModuleRef,
+        globals: *mut LLVMValueRef,
+        count: usize,
+        defined: usize,
+    ) -> LLVMModuleRef;
+    pub fn ferry_remove_note(_: LLVMModuleRef, name: *const c_char);
     pub fn ferry_linked_processor() -> *mut c_char;
     pub fn ferry_drop_debug_info(function: LLVMValueRef);
     pub fn ferry_keep_only_lines_where_optimised(_: LLVMModuleRef);

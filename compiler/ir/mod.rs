@@ -22,6 +22,7 @@ mod global;
 mod instruction;
 mod missing;
 mod module;
+mod part;
 mod types;
 mod value;
 
@@ -34,6 +35,7 @@ pub use llvm_sys::{
     LLVMRealPredicate as FloatRelation, LLVMVisibility as Visibility,
 };
 pub use module::{Module, Passes, fail};
+pub use part::Part;
 pub use types::Type;
 pub use value::Value;
 

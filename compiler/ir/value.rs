@@ -137,12 +137,18 @@ impl Value {
         bytes
     }
 
-    /// The text of a constant array of characters, up to its last zero.
-    pub fn as_text(self) -> Option<String> {
+    /// Of a constant array of characters.
+    pub fn as_bytes(self) -> Option<Vec<u8>> {
         let array = Self::some(llvm!(LLVMIsAConstantDataArray(self.0)))?;
         let mut length = 0;
         let start = llvm!(LLVMGetAsString(array.0, &mut length));
-        Some(super::borrowed_text(start, length.saturating_sub(1)))
+        Some(borrowed_bytes(start, length).to_vec())
+    }
+
+    /// The text of a constant array of characters, up to its last zero.
+    pub fn as_text(self) -> Option<String> {
+        let bytes = self.as_bytes()?;
+        Some(String::from_utf8_lossy(&bytes[..bytes.len().saturating_sub(1)]).into_owned())
     }
 
     /// A constant pointer in another address space.

@@ -53,13 +53,21 @@ impl<'a> Carrier<'a> {
         if let Some(section) = file.section_by_name(IMAGES_SECTION) {
             carrier.images = unwrap_images(section.data().map_err(elf::unreadable)?)?;
         }
-        for table in TABLE_SECTIONS.iter().filter_map(|name| file.section_by_name(name)) {
-            carrier.read_table(&file, &table)?;
-        }
+        let tables = match is_linked {
+            true => {
+                Vec::from_iter(TABLE_SECTIONS.iter().filter_map(|name| file.section_by_name(name)))
+            }
+            // An entry that must outlast `--gc-sections` has a section of its own.
+            false => file
+                .sections()
+                .filter(|it| it.name().is_ok_and(|it| TABLE_SECTIONS.contains(&it)))
+                .collect(),
+        };
+        carrier.read_tables(&file, &tables)?;
         Ok(carrier)
     }
 
-    fn read_table(&mut self, file: &File<'a>, table: &Section<'a, '_>) -> Result<(), String> {
+    fn read_tables(&mut self, file: &File<'a>, tables: &[Section<'a, '_>]) -> Result<(), String> {
         let mut allowance = Allowance::of(file.data());
         let mut loaded = Vec::from_iter(file.sections().filter(|it| it.address() != 0));
         loaded.sort_by_key(|section| section.address());
@@ -70,7 +78,12 @@ impl<'a> Carrier<'a> {
             let section = loaded[..loaded.partition_point(|it| it.address() <= address)].last()?;
             section.data().ok()?.get((address - section.address()) as usize..)
         };
-        for entry in table_entries(&relocated(file, table).map_err(elf::unreadable)?) {
+        let mut entries = Vec::new();
+        for table in tables {
+            allowance.spend(table.size().saturating_add(table.relocations().count() as u64))?;
+            entries.extend(table_entries(&relocated(file, table).map_err(elf::unreadable)?));
+        }
+        for entry in entries {
             match entry {
                 TableEntry::Requires(clauses) => {
                     self.requires_unified_memory |= clauses & UNIFIED_SHARED_MEMORY != 0;

@@ -8,6 +8,7 @@ mod elf;
 mod entries;
 mod fit;
 mod producer;
+mod shared_object;
 
 use std::fmt;
 
@@ -24,6 +25,7 @@ pub use entries::{
 };
 pub use fit::{advice_for, best_for};
 pub use producer::releases_named_in;
+pub use shared_object::{exports_of, imports_of};
 
 const EM_CUDA: u16 = 190;
 

@@ -1,13 +1,13 @@
 //! The program and its shared libraries, as each has registered itself.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 
 use ferry_image::{self as image, Code};
 use ferry_plugin_api::Target;
 use ferry_plugin_registry::PluginKind;
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use ferry_process::dynamic_linker::file_of;
 use ferry_terms::address::HostRange;
@@ -51,6 +51,8 @@ pub struct Library {
     /// It has `requires unified_shared_memory`.
     unified_memory: bool,
     has_warned: Once,
+    /// What its image for the host devices defines.
+    exports: OnceLock<FxHashSet<String>>,
 }
 
 /// What a device needs of a library's memory, copied so that no lock is held while it loads.
@@ -112,6 +114,22 @@ impl Library {
         })
     }
 
+    /// Whether its image may define `name`. For the host devices, it then does.
+    pub fn may_define(&self, name: &str, target: Target) -> bool {
+        let images = self.images.lock();
+        let index = image::best_for(self.codes.iter(), target);
+        let Some(image) = images.as_ref().zip(index).map(|(all, index)| all[index]) else {
+            return false;
+        };
+        match target {
+            Target::Cpu => self
+                .exports
+                .get_or_init(|| image::exports_of(image).into_iter().collect())
+                .contains(name),
+            _ => memchr::memmem::find(image, name.as_bytes()).is_some(),
+        }
+    }
+
     /// The damaged image may be the one for a GPU, which the program then does without.
     fn warn_of_damage(&self) {
         for (number, code) in self.codes.iter().enumerate() {
@@ -160,6 +178,7 @@ impl Registry {
             others,
             unified_memory,
             has_warned: Once::new(),
+            exports: OnceLock::new(),
         };
         let is_wanted = |&kind: &PluginKind| library.codes.iter().any(|code| kind.may_run(code));
         PluginKind::ALL.into_iter().filter(is_wanted).for_each(PluginKind::anticipate);

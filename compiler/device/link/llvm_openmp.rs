@@ -6,7 +6,7 @@
 
 use std::ffi::CStr;
 
-use crate::device::repair::local_tables;
+use crate::device::repair::{argument_memory, local_tables};
 use crate::ir::{Linkage, Module, Passes, Value, Visibility};
 use crate::openmp::Side;
 use crate::openmp::locals::ALLOCATE;
@@ -43,6 +43,7 @@ fn run_blindly(module: Module, passes: Passes) {
     for variable in &state {
         variable.export(Linkage::LLVMWeakAnyLinkage, Visibility::LLVMHiddenVisibility);
     }
+    argument_memory::run(module);
     passes.run(module, PASS);
     state.into_iter().for_each(Value::make_local);
     local_tables::run(module);

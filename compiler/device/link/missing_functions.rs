@@ -78,7 +78,7 @@ pub fn check(module: Module) -> Result {
     let lines =
         missing.into_iter().take(MOST_SHOWN).map(|(it, user)| describe(it, user, &mut roots));
     Err(Refusal::of_lines(lines).advise(
-        "If it is the program's own, put its definition in `declare target`. \
+        "If it is the program's own or a shared library's, put its definition in `declare target`. \
          docs/device-runtime.md lists the libraries' functions.",
     ))
 }

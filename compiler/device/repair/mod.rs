@@ -1,5 +1,6 @@
 //! The passes that make a device's code right.
 
+pub mod argument_memory;
 pub mod fortran_lines;
 pub mod fortran_math;
 pub mod fortran_reductions;

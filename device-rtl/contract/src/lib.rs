@@ -13,6 +13,7 @@ pub mod channel;
 pub mod format;
 pub mod kernel_table;
 pub mod last_words;
+pub mod lending;
 pub mod llvm;
 pub mod map_type;
 pub mod output;

@@ -10,12 +10,13 @@ use ferry_contract::{
     CLOCK_START_SYMBOL, DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL,
     HEAP_USE_SYMBOL, IndirectCall, KERNEL_ENVIRONMENT_SUFFIX, KernelConfiguration,
     LLVM_POOL_SYMBOL, RPC_CLIENT_SYMBOL, RUNTIME_VERSION_SYMBOL, ahead, batches, call, channel,
-    kernel_table, last_words,
+    kernel_table, last_words, lending,
 };
 use ferry_plugin_api::{DeviceAddress, ErrorKind, Global, Image, MemoryKind, Module};
 
 use super::calls::{self, Channel, Rpc};
 use super::heap::{Heap, allocate_heap, heap_bytes};
+use super::lenders::{Lender, Lenders};
 use crate::device::{Device, identity};
 use crate::library::Library;
 use ferry_engine::Kernel;
@@ -54,14 +55,22 @@ pub struct Loaded {
     common: Arc<Common>,
     calls_host: bool,
     rpc: Option<Rpc>,
+    lenders: Vec<Arc<dyn Lender>>,
 }
 
 impl Loaded {
     /// Runs none of the image's code, so two threads may do it at once.
-    pub fn new(device: &Device, library: &Library, common: &Arc<Common>) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        library: &Library,
+        common: &Arc<Common>,
+        mut lenders: Lenders<'_>,
+    ) -> Result<Self> {
         let began = Instant::now();
         let snapshot = library.snapshot(device.info().target)?;
-        let substitutes = identity::substitutes(device);
+        let borrowed = lenders.substitutes(&snapshot.image)?;
+        let mut substitutes = identity::substitutes(device);
+        substitutes.extend(borrowed.iter().map(|(name, address)| (&**name, *address)));
         let image = Image {
             format: snapshot.code.format(),
             bytes: &snapshot.image,
@@ -87,8 +96,14 @@ impl Loaded {
             common: common.clone(),
             calls_host: false,
             rpc: None,
+            lenders: Vec::new(),
         };
         loaded.read_tables(device)?;
+        let addresses = lenders.addresses(&loaded.bytes_of(device, lending::NAMES_SYMBOL)?)?;
+        if !addresses.is_empty() {
+            loaded.set(device, lending::ADDRESSES_SYMBOL, &*addresses)?;
+        }
+        loaded.lenders = lenders.used;
         for (name, value) in &snapshot.references {
             loaded.set(device, name, value)?;
         }
@@ -182,9 +197,9 @@ impl Loaded {
         }
     }
 
-    fn set<T>(&self, device: &Device, name: &str, value: &T) -> Result<()> {
+    fn set<T: ?Sized>(&self, device: &Device, name: &str, value: &T) -> Result<()> {
         let Some(global) = self.find(name)? else { return Ok(()) };
-        let bytes = global.bytes.min(size_of::<T>());
+        let bytes = global.bytes.min(size_of_val(value));
         // SAFETY: both sides have that many bytes.
         unsafe { device.write(global.address, std::ptr::from_ref(value).cast(), bytes) }
     }
@@ -316,6 +331,16 @@ impl Loaded {
                 let _ = self.attend(|| self.module.destruct().context(|| "a destructor failed"));
             }
         });
+    }
+}
+
+impl Lender for Loaded {
+    fn address_of(&self, name: &str) -> Result<Option<u64>> {
+        Ok(self.find(name)?.map(|global| global.address.0))
+    }
+
+    fn pointer_in(&self, device: &Device, name: &str) -> Result<Option<u64>> {
+        self.get(device, name)
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod calls;
 mod heap;
+mod lenders;
 mod load;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -19,6 +20,7 @@ use ferry_terms::error::{Error, Result};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use self::lenders::{Lender, Lenders};
 use self::load::Loaded;
 use crate::device::Device;
 use crate::library::Library;
@@ -93,7 +95,9 @@ impl Entries {
 
     fn load(&self, device: &Device, library: &Library) -> Result<Arc<Loaded>> {
         let loading = self.libraries.lock().entry(library.id).or_default().clone();
-        let load = || Loaded::new(device, library, &self.common).map(Arc::new);
+        let lender = |library: &Library| Ok(self.load(device, library)? as Arc<dyn Lender>);
+        let lenders = || Lenders::new(device, library, &lender);
+        let load = || Loaded::new(device, library, &self.common, lenders()).map(Arc::new);
         let loaded = loading.get_or_init(load).clone()?;
         loaded.construct(device, library).map(|()| loaded)
     }

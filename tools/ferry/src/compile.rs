@@ -146,13 +146,7 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     check_stage(language, &compiler)?;
     let mut command = Command::new(compiler);
     warnings::show_once(&mut command)?;
-    if language == Language::Fortran {
-        command.args(flags.for_step(links));
-    } else {
-        // Some have no use in some steps, which must not fail a build with -Werror.
-        command.arg("--start-no-unused-arguments").args(flags.for_step(links));
-        command.arg("--end-no-unused-arguments");
-    }
+    command.args(flags.for_step(language, links));
     if let Some(folder) = flags.cuda_programs {
         command.env("PATH", prepend("PATH", [folder])?);
     }
@@ -178,6 +172,10 @@ pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
         let is_plain = text.chars().all(|it| it.is_alphanumeric() || "-_=+,./:@".contains(it));
         if is_plain { Ok(text.into_owned()) } else { shlex::try_quote(&text).map(String::from) }
     };
-    let words: Vec<_> = flags.for_step(!arguments.compile).map(quote).collect::<Result<_, _>>()?;
+    let words: Vec<_> = flags
+        .for_step(arguments.language, !arguments.compile)
+        .iter()
+        .map(quote)
+        .collect::<Result<_, _>>()?;
     Ok(writeln!(std::io::stdout(), "{}", words.join(" "))?)
 }

@@ -13,7 +13,7 @@ use crate::cuda_toolkit::Toolkit;
 use crate::installation::{Installation, flag};
 use crate::stand_ins::{self, PTX_FEATURE};
 use crate::targets::{self, BuildTarget};
-use crate::{cuda_toolkit, libomp, rocm, whole_program};
+use crate::{cuda_toolkit, libomp, rocm, shared_libraries, whole_program};
 
 pub const NVPTX: &str = "nvptx64-nvidia-cuda";
 pub const AMDGCN: &str = "amdgcn-amd-amdhsa";
@@ -70,6 +70,7 @@ impl Flags {
             flags.add_config("host", &installation);
             flags.add([flag("-fplugin=", &installation.clang_plugin())]);
         }
+        flags.linking.push(flag("-B", &lib.join(shared_libraries::FOLDER)));
         let needs_libomp = compiler.is_none_or(|it| libomp::outdated_beside(it).is_some());
         let own_libomp = libomp::own_folder(&installation).filter(|_| needs_libomp);
         let folders = Vec::from_iter([lib].into_iter().chain(own_libomp));
@@ -150,14 +151,24 @@ impl Flags {
         self.linking.push(format!("-Wl,--should-extract={architecture}").into());
     }
 
+    fn tell_wrapper(&mut self, argument: OsString) {
+        // The form of one word would be cut at a comma.
+        match argument.as_encoded_bytes().contains(&b',') {
+            true => self.linking.extend(["-Xlinker".into(), argument]),
+            false => self.linking.push(OsString::from_iter(["-Wl,".into(), argument])),
+        }
+    }
+
     pub fn tell_linker(&mut self, triple: &str, argument: impl Into<OsString>) {
-        let option = format!("--for-linker=--device-linker={triple}=");
-        self.linking.push(OsString::from_iter([option.into(), argument.into()]));
+        self.tell_wrapper(OsString::from_iter([
+            format!("--device-linker={triple}=").into(),
+            argument.into(),
+        ]));
     }
 
     /// The clang that the linker runs for one kind of GPU. flang has no option that leads there.
     pub fn tell_linkers_clang(&mut self, triple: &str, option: &str, path: &Path) {
-        self.linking.push(flag(&format!("--for-linker=--device-compiler={triple}={option}"), path));
+        self.tell_wrapper(flag(&format!("--device-compiler={triple}={option}"), path));
     }
 
     fn add_amd(
@@ -259,7 +270,15 @@ impl Flags {
         }
     }
 
-    pub fn for_step(&self, links: bool) -> impl Iterator<Item = &OsString> {
-        self.always.iter().chain(self.linking.iter().filter(move |_| links))
+    pub fn for_step(&self, language: Language, links: bool) -> Vec<OsString> {
+        let mut words = Vec::from_iter(
+            self.always.iter().chain(self.linking.iter().filter(|_| links)).cloned(),
+        );
+        // Some have no use in some steps, which must not fail a build with -Werror.
+        if language != Language::Fortran {
+            words.insert(0, "--start-no-unused-arguments".into());
+            words.push("--end-no-unused-arguments".into());
+        }
+        words
     }
 }

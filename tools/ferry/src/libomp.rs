@@ -26,14 +26,8 @@ pub fn own_folder(installation: &Installation) -> Option<PathBuf> {
     Some(installation.lib().join("ferry/libomp")).filter(|it| it.exists())
 }
 
-/// The one that `program` links, else the machine's: it may be a script that starts another.
-pub fn name_for(program: &OsStr) -> Option<&'static str> {
-    // SAFETY: libomp's constructors are safe to run.
-    let is_here = |name: &&str| unsafe { libloading::Library::new(*name) }.is_ok();
-    linked_by(program).or_else(|| NAMES.into_iter().find(is_here))
-}
-
-fn linked_by(program: &OsStr) -> Option<&'static str> {
+/// A script links none, and what it starts may bring its own.
+pub fn linked_by(program: &OsStr) -> Option<&'static str> {
     let program = Examined::open(&which::which(program).ok()?).ok()?;
     let contents = &*program.bytes;
     let file = ElfFile64::<NativeEndian>::parse(contents).ok()?;

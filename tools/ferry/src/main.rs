@@ -18,6 +18,7 @@ mod output;
 mod project_flags;
 mod rocm;
 mod run;
+mod shared_libraries;
 mod stand_ins;
 mod targets;
 mod warnings;

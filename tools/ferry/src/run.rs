@@ -33,7 +33,7 @@ pub fn command(arguments: Arguments) -> Result<Command> {
     let library = if has_space { LIBRARY.into() } else { lib.join(LIBRARY) };
     let mut command = Command::new(&arguments.program[0]);
     // libomp goes first, as in a program's own order: it hands some routines on to what follows it.
-    let libomp = crate::libomp::name_for(&arguments.program[0]).map(Into::into);
+    let libomp = crate::libomp::linked_by(&arguments.program[0]).map(Into::into);
     command.env("LD_PRELOAD", prepend("LD_PRELOAD", libomp.into_iter().chain([library]))?);
     command.env("LD_LIBRARY_PATH", prepend("LD_LIBRARY_PATH", [lib])?);
     command.envs(arguments.check.then_some(("FERRY_CHECK", "on")));

@@ -17,7 +17,7 @@ use anyhow::{Context, Result};
 use ferry_contract::{LIBDEVICE_VARIABLE, UNTUNED, UNTUNED_VARIABLE};
 
 use crate::installation::Installation;
-use crate::{cuda_toolkit, warnings, whole_program};
+use crate::{cuda_toolkit, shared_libraries, warnings, whole_program};
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/stand-ins";
@@ -33,7 +33,7 @@ const DEFAULT_VERSION: &str = "-fopenmp-version=52";
 /// flang says this of each file.
 const KNOWN_WARNING: &str = "OpenMP support for version 52 in flang is still incomplete";
 
-/// Does the work of the program called `name`, if it is one of these or of [`whole_program`]'s.
+/// Does the work of the program called `name`, if it is one that `ferry` poses as.
 pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match name.to_str()? {
@@ -43,6 +43,7 @@ pub fn act_as(name: &OsStr) -> Option<Result<ExitCode>> {
         }
         "ptxas" => Some(keep_bitcode(&arguments).map(|()| ExitCode::SUCCESS)),
         "nvlink" => Some(whole_program::link(&arguments)),
+        shared_libraries::WRAPPER => Some(shared_libraries::link(&arguments)),
         "host-device-ld" => Some(link_without_sanitizers(arguments)),
         _ => None,
     }

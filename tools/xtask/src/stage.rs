@@ -58,6 +58,8 @@ pub fn build(shell: &Shell) -> Result<()> {
     for name in ["flang", "ptxas", "host-device-ld"] {
         symlink(Path::new("../../../bin/ferry"), &stand_ins.join(name))?;
     }
+    let for_links = shell.create_dir(lib.join("ferry/link"))?;
+    symlink(Path::new("../../../bin/ferry"), &for_links.join("clang-linker-wrapper"))?;
     let toolkit = shell.create_dir(lib.join("ferry/whole-program/bin"))?;
     for name in ["nvlink", "ptxas"] {
         symlink(Path::new("../../../../bin/ferry"), &toolkit.join(name))?;
