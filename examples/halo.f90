@@ -7,9 +7,8 @@
 
 program halo
   use iso_fortran_env, only: error_unit, int64, real64
+  use mpi
   implicit none
-  ! flang can `use mpi` only if it has built that module itself.
-  include 'mpif.h'
 
   integer, parameter :: side = 512, inner = side - 2
   real(real64), parameter :: diffusion = 0.2_real64, pi = acos(-1.0_real64)

@@ -102,7 +102,7 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
     // A makefile puts it among the compiler's flags.
     let no_tuning = no_tuning | (rest.extract_if(.., |it| it == "--no-tuning").count() > 0);
     if language == Language::Fortran {
-        rest = gfortran::fit_to_flang(rest)?;
+        rest = gfortran::fit_to_flang(rest, &compiler(language)?)?;
     }
     // They come from `ferry flags`, and a second set would link each file twice.
     if rest.contains(&flag("-fpass-plugin=", &Installation::find()?.compiler_stage())) {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::installation::{Installation, setting};
+use crate::installation::{Installation, setting, user_folder};
 
 pub const MISSING: &str = "building for an NVIDIA GPU needs CUDA's ptxas, nvlink and libdevice, \
     and none were found. Run `ferry fetch-cuda`, or set CUDA_HOME to a CUDA toolkit";
@@ -40,9 +40,8 @@ fn has_programs(home: &Path) -> bool {
 
 /// Where `ferry fetch-cuda` may put the tools: for all who use this installation, or for one user.
 pub fn own_folders(installation: &Installation) -> impl Iterator<Item = PathBuf> {
-    let data = setting("XDG_DATA_HOME").map(PathBuf::from);
-    let data = data.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
-    [installation.libexec().join("cuda")].into_iter().chain(data.map(|it| it.join("ferry/cuda")))
+    let of_user = user_folder("XDG_DATA_HOME", ".local/share");
+    [installation.libexec()].into_iter().chain(of_user).map(|it| it.join("cuda"))
 }
 
 pub fn find(installation: &Installation) -> Result<Option<Toolkit>> {

@@ -67,7 +67,7 @@ impl Flags {
             // When Ferry stops the program it finds this by name, so that no output is lost.
             flags.linking.push(format!("-Wl,-u,{FLUSH},--export-dynamic-symbol={FLUSH}").into());
         } else {
-            flags.add_config("host", &installation);
+            flags.add_config("clang", &installation);
             flags.add([flag("-fplugin=", &installation.clang_plugin())]);
         }
         flags.linking.push(flag("-B", &lib.join(shared_libraries::FOLDER)));

@@ -63,6 +63,12 @@ pub fn setting(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.as_encoded_bytes().trim_ascii().is_empty())
 }
 
+/// Ferry's, in the folder that `variable` names, or else in `usual` under the user's home.
+pub fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    let named = setting(variable).map(PathBuf::from);
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(usual)))?.join("ferry"))
+}
+
 /// The search path in `variable`, with `first` in front.
 pub fn prepend(variable: &str, first: impl IntoIterator<Item = PathBuf>) -> Result<OsString> {
     let rest = setting(variable);
