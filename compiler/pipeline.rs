@@ -65,6 +65,8 @@ impl Stage {
             "local-atomics" => repair::local_atomics::run(module)?,
             "narrow-stores" => repair::narrow_stores::run(module),
             "lock-turns" => repair::lock_turns::run(module),
+            "probe-copies" => repair::guarded_copies::add_probes(module),
+            "guarded-copies" => repair::guarded_copies::run(module),
             "guarded-stores" => repair::guarded_stores::run(module),
             "thread-limit" => repair::thread_limit::run(module),
 
@@ -187,7 +189,8 @@ impl Stage {
                     "note-lines",
                     "mark",
                 ])?;
-                self.tune()
+                self.tune()?;
+                self.run_all(if self.optimises { &["probe-copies"] } else { &[] })
             }
         }
     }
@@ -216,7 +219,7 @@ impl Stage {
 
     /// Just after LLVM's OpenMP pass. Without LTO that has settled the kernels' modes.
     fn simplify(&self) -> Result {
-        self.run("local-tables")?;
+        self.run_all(&["guarded-copies", "local-tables"])?;
         if Side::of(self.module) == Side::Gpu && self.tunes() {
             self.run("hold-math")?;
         }
@@ -260,9 +263,10 @@ impl Stage {
         repair::virtual_tables::drop_if_unused(module);
         link::llvm_openmp::hold_runtime(module, passes);
         if optimises {
+            self.run("probe-copies")?;
             link::llvm_openmp::settle_modes(module, passes);
         }
-        self.run_all(&["guarded-stores", "thread-limit", "regions"])?;
+        self.run_all(&["guarded-stores", "guarded-copies", "thread-limit", "regions"])?;
         link::llvm_openmp::release_runtime(module, passes);
         if optimises {
             self.run("team-state")?;

@@ -93,6 +93,27 @@ impl Value {
         llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
+    pub fn make_volatile(self) {
+        llvm!(LLVMSetVolatile(self.0, 1));
+    }
+
+    /// Whether an atomic access acquires, and whether it releases.
+    pub fn ordering(self) -> (bool, bool) {
+        use llvm_sys::LLVMAtomicOrdering::*;
+        let ordering = match self.is(Opcode::LLVMAtomicCmpXchg) {
+            true => llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)),
+            false => llvm!(LLVMGetOrdering(self.0)),
+        };
+        let is_both = matches!(
+            ordering,
+            LLVMAtomicOrderingAcquireRelease | LLVMAtomicOrderingSequentiallyConsistent
+        );
+        (
+            is_both || ordering == LLVMAtomicOrderingAcquire,
+            is_both || ordering == LLVMAtomicOrderingRelease,
+        )
+    }
+
     /// Lets a load meet another thread's store. It orders nothing else.
     pub fn make_atomic(self) {
         llvm!(LLVMSetOrdering(self.0, llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic));

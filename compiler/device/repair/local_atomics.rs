@@ -8,9 +8,10 @@
 //! No other thread can reach the stack, so plain accesses do. It runs last, when inlining has
 //! shown where most pointers lead, and those need no test.
 
+use super::whereabouts;
 use crate::ir::relation::{AT_LEAST, EQUAL, LESS, UNEQUAL};
-use crate::ir::{AtomicOperation as Operation, Builder, Module, Opcode, Set, Value};
-use crate::openmp::{Gpu, STACK_SPACE};
+use crate::ir::{AtomicOperation as Operation, Builder, Module, Opcode, Value};
+use crate::openmp::Gpu;
 use crate::refusal::{Refusal, Result};
 
 pub fn run(module: Module) -> Result {
@@ -22,25 +23,9 @@ pub fn run(module: Module) -> Result {
     atomics.into_iter().try_for_each(repair)
 }
 
-/// Whether it may lead to the stack, and whether it may lead elsewhere.
-fn whereabouts(pointer: Value, seen: &mut Set<Value>) -> (bool, bool) {
-    let sources = match pointer.opcode() {
-        _ if !seen.insert(pointer) => Vec::new(),
-        _ if pointer.ty().address_space() == STACK_SPACE => return (true, false),
-        _ if pointer.ty().address_space() != 0 || pointer.is_constant() => return (false, true),
-        Some(Opcode::LLVMAlloca) => return (true, false),
-        Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => vec![pointer.operand(0)],
-        Some(Opcode::LLVMPHI) => pointer.operands(),
-        Some(Opcode::LLVMSelect) => pointer.operands().split_off(1),
-        _ => return (!(pointer.is_parameter() && pointer.function().is_kernel()), true),
-    };
-    let each = sources.into_iter().map(|source| whereabouts(source, seen));
-    each.fold((false, false), |all, one| (all.0 | one.0, all.1 | one.1))
-}
-
 fn repair(atomic: Value) -> Result {
     let pointer = atomic.accessed_pointer().expect("`run` has checked it");
-    match whereabouts(pointer, &mut Set::default()) {
+    match whereabouts::of(pointer) {
         (false, _) => {}
         (true, false) => atomic.replace_with(plainly(&Builder::before(atomic), atomic, pointer)?),
         // Through a pointer that can lead anywhere, these work as they are.
