@@ -25,8 +25,9 @@ class Run:
     faults_of_children: int
 
 
-def run(program: Path, kernel: str, cache: Path) -> Run:
+def run(program: Path, kernel: str, cache: Path, check: str = "off") -> Run:
     environment = {**os.environ, "XDG_CACHE_HOME": str(cache), "OMP_TARGET_OFFLOAD": "mandatory"}
+    environment["FERRY_CHECK"] = check
     with subprocess.Popen([program, kernel], env=environment, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         output = process.stdout.read()
@@ -71,6 +72,9 @@ def measure(folder: Path) -> None:
     row("First construct, cached", cached, f"{processes(cached)}; {ratio(cached, 'start')}")
     peak = max(one.peak_bytes for one in grid)
     row("100,000 teams of 128 threads", grid, f"peak resident memory {peak / 1e6:.0f} MB")
+    for name, kernel, plain in (("Triad", "triad", triad), ("The teams", "grid", grid)):
+        checked = [run(sim, kernel, cache, "on") for _ in range(RUNS)]
+        row(f"{name}, with --check", checked, f"{median(checked) / median(plain):.1f} times as long")
 
 
 def main() -> None:

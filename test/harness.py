@@ -62,7 +62,7 @@ def command_of(line: str) -> str:
 
 
 def run_under_checker(lines: list[str], folder: str, environment: dict[str, str]) -> str | None:
-    """A program that a test runs plainly is correct, so the mapping checker must find no error."""
+    """A program that a test runs plainly is correct, so the checker must find no error."""
     plain = re.compile(r"export .*|\S*\.tmp\S*( \| .*)?")
     lines = [line for line in lines if plain.fullmatch(command_of(line))]
     return run_script(lines, folder, environment | {"FERRY_CHECK": "on"}, SECONDS["run"])

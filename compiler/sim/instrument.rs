@@ -76,8 +76,12 @@ impl<'a> Instrumenter<'a> {
                 }
                 // A team's threads take turns on one core, and each of its barriers has two of these.
                 Some(Opcode::LLVMFence)
-                    if TEAM_SCOPES.iter().any(|it| instruction.has_scope(it)) => {}
+                    if TEAM_SCOPES.iter().any(|it| instruction.has_scope(it)) =>
+                {
+                    support.tell_of_fence(&b, context)
+                }
                 Some(Opcode::LLVMFence) => {
+                    support.tell_of_fence(&b, context);
                     request(Service::Poll);
                     // The x86 back end ignores a fence that has a scope.
                     if !instruction.has_scope("") {
@@ -125,8 +129,16 @@ impl<'a> Instrumenter<'a> {
         let is_one_access = size.is_power_of_two() && !ty.is_struct() && !ty.is_array();
         let alignment = access.alignment().min(if is_one_access { size as u32 } else { 1 });
         let bytes = b.i64(size as i64);
-        self.check(b, context, (pointer, bytes), kind, alignment);
-        if kind != Access::WRITES && (access.is_atomic() || access.is_volatile()) {
+        let (is_atomic, (acquires, releases)) =
+            (access.is_atomic() || access.is_volatile(), access.ordering());
+        let traits = [
+            (is_atomic, Access::ATOMIC),
+            (acquires, Access::ACQUIRES),
+            (releases, Access::RELEASES),
+        ];
+        let bits = traits.into_iter().filter(|it| it.0).fold(kind, |bits, it| bits | it.1);
+        self.check(b, context, (pointer, bytes), bits, alignment);
+        if kind != Access::WRITES && is_atomic {
             self.support.request(b, context, Service::Poll, &[b.to_word(pointer), bytes]);
         }
     }
@@ -155,14 +167,14 @@ impl<'a> Instrumenter<'a> {
         let (called, arguments, support) = (call.called(), call.arguments(), self.support);
         for (index, &argument) in arguments.iter().enumerate() {
             if let Some(ty) = call.copied_type(index) {
-                self.check(b, context, (argument, b.i64(b.size_of(ty) as i64)), 0, 1);
+                self.check(b, context, (argument, b.i64(b.size_of(ty) as i64)), Access::COPIES, 1);
             }
         }
         let name = if called.is_function() { called.name() } else { String::new() };
         let intrinsic = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
         match (intrinsic, &arguments[..]) {
             (Some("memcpy" | "memmove"), &[to, from, bytes, ..]) => {
-                self.check(b, context, (from, bytes), 0, 1);
+                self.check(b, context, (from, bytes), Access::COPIES, 1);
                 self.check(b, context, (to, bytes), Access::WRITES, 1);
             }
             (Some("memset"), &[to, _, bytes, ..]) => {

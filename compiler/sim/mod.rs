@@ -28,8 +28,11 @@ const TRIPLE: &CStr = c"x86_64-unknown-linux-gnu";
 const LAYOUT: &CStr =
     c"e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
-/// `name` is an architecture's, and ends in `-avx` if the code is to be compiled for that.
+/// `name` is an architecture's. `-avx` follows if the code is to be compiled for that, and then `-watched`
+/// if the simulator is to see every access.
 pub fn run(module: Module, name: &str) -> Result {
+    let (name, is_watched) =
+        name.strip_suffix("-watched").map_or((name, false), |name| (name, true));
     let (name, has_avx) = name.strip_suffix("-avx").map_or((name, false), |name| (name, true));
     let architecture: &Architecture = match name {
         "nvptx" => &nvptx::ARCHITECTURE,
@@ -50,7 +53,7 @@ pub fn run(module: Module, name: &str) -> Result {
         missing.insert(format!("the module's assembly `{}`", module.assembly().trim()));
     }
     definitions::rename_library_names(module);
-    let support = Support::add(module, has_avx);
+    let support = Support::add(module, has_avx, is_watched);
     let mut lock_step = LockStep::new(architecture, &functions);
     let mut instrumenter = Instrumenter::new(architecture, support);
     for &function in functions.iter().filter(|it| !it.is_declaration()) {

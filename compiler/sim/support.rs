@@ -18,6 +18,7 @@ pub struct Support {
     pub access: Value,
     /// `(is_undefined)`, before a division.
     pub divide: Value,
+    is_watched: bool,
 }
 
 pub fn new_function(
@@ -38,12 +39,19 @@ fn stack_pointer(b: &Builder) -> Value {
 }
 
 impl Support {
-    pub fn add(module: Module, has_avx: bool) -> Self {
+    pub fn add(module: Module, has_avx: bool, is_watched: bool) -> Self {
         let context =
             module.add_variable(&format!("{SUPPORT_PREFIX}context"), module.pointer().zero(), 0);
         context.make_thread_local();
         let request = define_request(module, has_avx);
-        let partial = Self { context, request, reserve: request, access: request, divide: request };
+        let partial = Self {
+            context,
+            request,
+            reserve: request,
+            access: request,
+            divide: request,
+            is_watched,
+        };
         define_bfloat_rounding(module);
         Self {
             reserve: partial.define_reserve(module),
@@ -64,6 +72,12 @@ impl Support {
             self.request,
             &Vec::from_iter([context, b.i32(service as i64)].into_iter().chain(words)),
         )
+    }
+
+    pub fn tell_of_fence(self, b: &Builder, context: Value) {
+        if self.is_watched {
+            self.request(b, context, Service::Fence, &[]);
+        }
     }
 
     fn define_reserve(self, module: Module) -> Value {
@@ -117,7 +131,14 @@ impl Support {
         b.require(b.compare(left, SIGNED_AT_LEAST, 0), ask);
         let slot = b.resize(b.shr(access, i64::from(Access::SLOT_SHIFT)), 64);
         let recent = field(&b, context, offset_of!(Context, recent));
-        b.branch(lies_in(b.offset(recent, b.mul(slot, size_of::<Span>() as i64))), done, ask);
+        match self.is_watched {
+            true => b.jump(ask),
+            false => b.branch(
+                lies_in(b.offset(recent, b.mul(slot, size_of::<Span>() as i64))),
+                done,
+                ask,
+            ),
+        }
 
         b.go_to(ask);
         b.call(

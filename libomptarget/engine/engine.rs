@@ -156,6 +156,6 @@ impl Allocator for Engine {
     }
 
     fn packs(&self) -> bool {
-        self.resources().settings.pool_threshold != Some(0)
+        self.resources().packs
     }
 }

@@ -246,6 +246,7 @@ mod tests {
             handle: 0,
             max_threads: 1024,
             buffers_output: false,
+            registers: None,
             resources: None,
         };
         Kernel::new(

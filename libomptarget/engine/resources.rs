@@ -17,6 +17,8 @@ pub struct Resources {
     pub pool: Arc<Pool>,
     pub pinned: Arc<Budget>,
     pub bulk: Bulk,
+    /// Whether small blocks may share an allocation.
+    pub packs: bool,
 }
 
 impl Resources {
@@ -31,7 +33,7 @@ impl Resources {
         let pool = Arc::new(Pool::new(driver.clone(), info.memory_bytes, threshold));
         let pinned = Arc::new(Budget::new(driver.clone()));
         let bulk = Bulk::new(driver.clone(), pinned.clone());
-        Self { number, info, driver, settings, pool, pinned, bulk }
+        Self { number, info, driver, settings, pool, pinned, bulk, packs: threshold != Some(0) }
     }
 
     /// Whether a copy costs so much more than its bytes that it pays to gather copies.

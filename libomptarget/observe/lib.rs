@@ -14,6 +14,7 @@ mod ompt;
 mod profile;
 mod watch;
 
+pub use check::describe_finding;
 pub use debug::route_logs;
 pub use event::{Event, Operation, ScopeKind, Side, Subject};
 pub use info::dump_table;

@@ -57,7 +57,10 @@ impl Listeners {
     /// Subscribes whoever the settings name.
     pub fn start(&self, settings: &Settings) {
         self.set_info_bits(settings.info);
-        settings.profile.as_deref().inspect(|path| self.profile.start(path));
+        settings
+            .profile
+            .as_deref()
+            .inspect(|path| self.profile.start(path, settings.run.as_deref()));
         self.set(Kinds::PROFILE, settings.profile.is_some());
         self.set(Kinds::CHECKER, settings.check);
         self.set(Kinds::NVTX, settings.has_nvtx_tool);

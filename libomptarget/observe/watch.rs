@@ -1,8 +1,8 @@
 //! One construct or routine that somebody listens to.
 //!
 //! Its commands are submitted one at a time, with marks between them. Copies that share a command
-//! get a part of its time by their bytes. A listener that reads the data itself has each copy
-//! submitted alone, and run to its end.
+//! get a part of its time by their bytes. A listener that reads the data itself has each command
+//! run to its end, and an OMPT tool has each copy submitted alone.
 
 use std::time::Instant;
 
@@ -185,17 +185,17 @@ impl<'a> Watch<'a> {
         command: Command<'_>,
         submit: Submit<'_>,
     ) -> Result<()> {
-        let reads_data = self.reads_data();
+        let is_one_by_one = self.listeners.kinds().contains(Kinds::OMPT);
         // SAFETY: the caller's contract.
         let mut step = |command: Command<'_>| unsafe { self.step(stream, command, submit) };
         match command {
-            Command::Upload(all, access) if reads_data => {
+            Command::Upload(all, access) if is_one_by_one => {
                 all.iter().try_for_each(|&one| step(Command::Upload(&mut vec![one], access)))
             }
-            Command::Download(all, access) if reads_data => {
+            Command::Download(all, access) if is_one_by_one => {
                 all.iter().try_for_each(|&one| step(Command::Download(&mut vec![one], access)))
             }
-            Command::Rows(direction, all) if reads_data => {
+            Command::Rows(direction, all) if is_one_by_one => {
                 all.chunks(1).try_for_each(|one| step(Command::Rows(direction, one)))
             }
             command => step(command),

@@ -26,18 +26,29 @@ static LISTENER: OnceLock<fn(&Crash)> = OnceLock::new();
 
 /// If the listener returns, the process ends as it would have without it.
 pub fn listen(listener: fn(&Crash)) {
-    if LISTENER.set(listener).is_err() {
-        return;
+    if LISTENER.set(listener).is_ok() {
+        handle_if_unhandled(&[SIGSEGV, SIGBUS, SIGFPE, SIGILL], handle as *const () as usize);
     }
-    for signal in [SIGSEGV, SIGBUS, SIGFPE, SIGILL] {
+}
+
+pub(crate) fn end_by(signal: c_int) {
+    // SAFETY: both take any signal.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}
+
+pub(crate) fn handle_if_unhandled(signals: &[c_int], handler: usize) {
+    for &signal in signals {
         // SAFETY: zeros are a valid action, and Ferry's library is never unloaded.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             if libc::sigaction(signal, null(), &mut action) == 0
                 && action.sa_sigaction == libc::SIG_DFL
             {
-                action.sa_sigaction = handle as *const () as usize;
-                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+                action.sa_sigaction = handler;
+                action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
                 libc::sigaction(signal, &action, null_mut());
             }
         }
@@ -65,9 +76,8 @@ extern "C" fn handle(signal: c_int, details: &libc::siginfo_t, context: &libc::u
             let calls = calls[..depth as usize].to_vec();
             listener(&Crash { what, address, is_stack_overflow, calls });
         }
-        libc::signal(signal, libc::SIG_DFL);
-        libc::raise(signal);
     }
+    end_by(signal);
 }
 
 /// Lets the handler run on the thread that made this, once that thread's stack is full.

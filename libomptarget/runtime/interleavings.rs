@@ -207,6 +207,7 @@ fn kernel(code: Code) -> Arc<ReadyKernel> {
         handle: code as usize,
         max_threads: 1,
         buffers_output: false,
+        registers: None,
         resources: None,
     };
     let kernel = Kernel::new(

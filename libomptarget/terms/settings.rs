@@ -6,6 +6,8 @@ use std::time::Duration;
 use ferry_plugin_api::{JitOptions, SimulationOptions};
 use ferry_plugin_registry::PluginKind;
 
+pub const RUN_VARIABLE: &str = "FERRY_INTERNAL_RUN";
+
 const DEFAULT_CACHE_BYTES: u64 = 256 << 20;
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -38,6 +40,8 @@ pub struct Settings {
     pub waits_for_each: bool,
     pub info: u32,
     pub profile: Option<PathBuf>,
+    /// The same for all the programs that one `ferry run` starts.
+    pub run: Option<String>,
     pub check: bool,
     /// Nsight names its library here.
     pub has_nvtx_tool: bool,
@@ -50,6 +54,7 @@ pub struct Settings {
 impl Settings {
     /// `library_folder` is where this library is.
     pub fn from_environment(library_folder: PathBuf) -> Self {
+        let check = read("FERRY_CHECK", switch).is_some_and(|it| it != Demand::Never);
         Self {
             offload: read("OMP_TARGET_OFFLOAD", offload_policy).unwrap_or_default(),
             only_plugin: read("FERRY_ON", str::parse),
@@ -70,7 +75,8 @@ impl Settings {
             waits_for_each: read("FERRY_WAIT", switch).is_some_and(|it| it != Demand::Never),
             info: read("LIBOMPTARGET_INFO", bits).unwrap_or(0),
             profile: path("LIBOMPTARGET_PROFILE"),
-            check: read("FERRY_CHECK", switch).is_some_and(|it| it != Demand::Never),
+            run: path(RUN_VARIABLE).map(|it| it.display().to_string()),
+            check,
             has_nvtx_tool: path("NVTX_INJECTION64_PATH").is_some(),
             failing_call: read("FERRY_FAIL_CALL", whole_number),
             device_debug: read("LIBOMPTARGET_DEVICE_RTL_DEBUG", bits).unwrap_or(0),
@@ -84,6 +90,7 @@ impl Settings {
                 seed: read("FERRY_SIM_SEED", whole_number),
                 patience: read("FERRY_SIM_PATIENCE", patience).unwrap_or(Some(DEFAULT_PATIENCE)),
                 memory_bytes: read("FERRY_SIM_MEMORY", size),
+                watches: check,
             },
         }
     }

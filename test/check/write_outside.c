@@ -1,4 +1,4 @@
-// A kernel that writes outside a mapped section is a certain error, and the only one that fails a run.
+// A kernel that writes outside a mapped section is a certain error, which fails the run.
 //
 // BUILD: %cc -O1 %s -o %t
 // RUN: not %ferry run --check %t wrong 2>&1 | FileCheck %s --implicit-check-not=omptarget
@@ -35,8 +35,12 @@ int main(int count, char **arguments) {
   // CHECK-NEXT: mapped {{.*}} at {{.*}}write_outside.c:[[@LINE-3]]
   mesh.cells[9 + slip] = 5;
 
+#pragma omp target map(field[0 : 20])
+  // CHECK: omptarget error: {{.*}}write_outside.c:[[@LINE-1]]: the kernel wrote outside field[0:20]
+  field[19 + slip] += 0.5;
+
   puts("went on");
   // CHECK: went on
-  // CHECK: omptarget check: 3 errors, 0 likely errors
+  // CHECK: omptarget check: 4 errors, 0 likely errors
   // CHECK-NEXT: 3 times: {{.*}} a write outside field[0:100]
 }

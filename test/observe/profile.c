@@ -16,7 +16,12 @@
 
 // LOST: omptarget warning: cannot write the profile {{.*}}trace.json: No such file
 // TABLE: omptarget profile
-// TABLE: ms count bytes where
+// TABLE-NEXT: ms count bytes in all
+// TABLE-NEXT: 4 kernels
+// TABLE-NEXT: 9 768.1 KiB copies
+// TABLE-NEXT: waiting
+// TABLE: the host's own code
+// TABLE: ms count bytes by line
 // TABLE-DAG: 3 768.0 KiB {{.*}}a "quoted" \ näme.c:10
 // TABLE-DAG: 3 384.0 KiB to device field
 // TABLE-DAG: 3 384.0 KiB from device field

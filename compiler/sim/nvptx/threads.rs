@@ -48,6 +48,7 @@ pub fn intrinsic(g: &Guest, name: &str) -> Option<Value> {
         }
         ["membar", "cta" | "gl" | "sys"] => {
             g.fence();
+            g.support.tell_of_fence(g, g.context);
             g.ask(Service::Poll, &[])
         }
         ["nanosleep"] => g.ask(Service::Poll, &[]),

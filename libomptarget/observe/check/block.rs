@@ -55,11 +55,15 @@ pub struct Results {
     pub kernels: u64,
     pub last_kernel: Option<Arc<str>>,
     pub last_kernel_wrote: bool,
+    /// Of its loop, or else zero.
+    pub last_trip_count: u64,
     /// Any of it, and all of it, since the last kernel.
     pub was_read_back: bool,
     pub was_read_back_whole: bool,
     /// The hash of the windows, if nothing has changed them since they were read.
     pub sample: Option<u64>,
+    /// How many of the kernels whose reach was not followed it has allowed for.
+    pub unfollowed: u64,
 }
 
 impl Default for Results {
@@ -72,9 +76,11 @@ impl Default for Results {
             kernels: 0,
             last_kernel: None,
             last_kernel_wrote: false,
+            last_trip_count: 0,
             was_read_back: false,
             was_read_back_whole: false,
             sample: None,
+            unfollowed: 0,
         }
     }
 }
@@ -92,6 +98,14 @@ impl Results {
             (false, false, false);
         self.had_sound_guards = std::mem::take(&mut self.has_sound_guards);
         self.sample.take_if(|_| !is_inspected);
+    }
+
+    /// Any of those kernels may have used it.
+    pub fn allow_for(&mut self, unfollowed: u64) {
+        if std::mem::replace(&mut self.unfollowed, unfollowed) != unfollowed {
+            (self.last_kernel, self.sample, self.kernels) = (None, None, self.kernels + 1);
+            (self.has_sound_guards, self.was_read_back_whole) = (false, false);
+        }
     }
 
     pub fn after_kernel(&mut self, sample: &[u8]) {

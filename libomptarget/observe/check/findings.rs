@@ -15,6 +15,8 @@ const MOST_VARIABLES_SHOWN: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Overrun,
+    Race,
+    UnwrittenRead,
     Stale,
     Dropped,
     Unwritten,
@@ -23,12 +25,14 @@ pub enum Kind {
 impl Kind {
     /// The others can all happen in a correct program.
     fn is_certain(self) -> bool {
-        self == Self::Overrun
+        matches!(self, Self::Overrun | Self::Race)
     }
 
     fn summary(self) -> &'static str {
         match self {
             Self::Overrun => "a write outside",
+            Self::Race => "a data race on",
+            Self::UnwrittenRead => "a read of unwritten",
             Self::Stale => "stale data in",
             Self::Dropped => "dropped results in",
             Self::Unwritten => "unwritten data in",
@@ -37,13 +41,14 @@ impl Kind {
 }
 
 /// The variable, if it has a name.
-type Name = Option<Arc<str>>;
+pub type Name = Option<Arc<str>>;
 
 #[derive(Default)]
 pub struct Findings {
     counts: BTreeMap<(Kind, Arc<str>, Name), u64>,
     advice_count: usize,
     has_asked_for_names: bool,
+    pub has_error: bool,
 }
 
 impl Findings {
@@ -51,14 +56,15 @@ impl Findings {
         &mut self,
         kind: Kind,
         place: &Arc<str>,
-        block: &Tracked,
+        name: &Name,
         describe: impl FnOnce() -> Error,
     ) {
-        let count = self.counts.entry((kind, place.clone(), block.name.clone())).or_default();
+        let count = self.counts.entry((kind, place.clone(), name.clone())).or_default();
         *count += 1;
+        self.has_error |= kind.is_certain();
         if *count == 1 {
             let level = if kind.is_certain() { "error" } else { "likely error" };
-            self.tell(level, describe().at(&**place), block.name.is_some());
+            self.tell(level, describe().at(&**place), name.is_some());
         }
     }
 
@@ -92,8 +98,7 @@ impl Findings {
         }
     }
 
-    /// Says whether there was a certain error.
-    pub fn sum_up(&self) -> bool {
+    pub fn sum_up(&self) {
         let certain = self.counts.keys().filter(|(kind, ..)| kind.is_certain()).count();
         let totals = format!(
             "{}, {}, {} of advice",
@@ -111,7 +116,6 @@ impl Findings {
             },
         );
         print(format_args!("omptarget check: {}", Error::new(totals).notes(repeated)));
-        certain > 0
     }
 }
 

@@ -12,8 +12,8 @@ use ferry_mapping::{Allocator, DeviceMemory, Extent, Memory};
 use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Error, Result};
 
-/// Fills guards and new blocks. It is a large negative number of any type, and no address.
-pub const PATTERN: u8 = 0xcb;
+/// As a `float` or a `double` it is so small that adding to it shows.
+pub const GUARD: u8 = 0x11;
 
 /// It is read after every kernel, which bounds its size.
 fn guard_bytes(block_bytes: usize) -> usize {
@@ -61,13 +61,6 @@ pub fn ranges(block: &Tracked) -> [(DeviceAddress, usize); 2] {
     [(block.device + bytes.wrapping_neg(), bytes), (block.device + block.range.len(), bytes)]
 }
 
-/// Both guards, and the block between them.
-pub fn fill(device: &Engine, block: &Tracked) -> Result<()> {
-    let [(start, bytes), _] = ranges(block);
-    // SAFETY: a tracked block that is no global has both guards.
-    unsafe { device.fill(start, PATTERN, block.range.len() + 2 * bytes) }
-}
-
 /// `bytes` are those of both guards. `kernel` is the one that has just ended, if it alone has run
 /// since they were last sound.
 pub fn inspect(
@@ -82,7 +75,7 @@ pub fn inspect(
     }
     let (before, after) = bytes.split_at(bytes.len() / 2);
     let reach = |guard: &mut dyn DoubleEndedIterator<Item = &u8>| {
-        let distance = before.len() - guard.rev().take_while(|&&byte| byte == PATTERN).count();
+        let distance = before.len() - guard.rev().take_while(|&&byte| byte == GUARD).count();
         let bound = if distance == before.len() { "at least" } else { "up to" };
         (distance > 0).then(|| format!("{bound} {}", size(distance)))
     };
@@ -91,17 +84,17 @@ pub fn inspect(
     let extent = before.into_iter().chain(after).collect::<Vec<_>>().join(" and ");
     let (place, writer) =
         kernel.map_or((&block.origin, "a kernel"), |it| (&it.place, "the kernel"));
-    findings.add(Kind::Overrun, place, block, || {
+    findings.add(Kind::Overrun, place, &block.name, || {
         Error::new(format!("{writer} wrote outside {}, {extent}", block.label()))
             .note(format!("mapped {} at {}", block.range, block.origin))
             .note("Map all that the kernel uses, or mend its bounds. A section is [start:length].")
     });
-    // SAFETY: as in `fill`.
-    let restore = |(start, bytes)| unsafe { device.fill(start, PATTERN, bytes) };
+    // SAFETY: a tracked block that is no global has both guards.
+    let restore = |(start, bytes)| unsafe { device.fill(start, GUARD, bytes) };
     ranges(block).into_iter().try_for_each(restore)
 }
 
-pub fn is_untouched(bytes: &[u8]) -> bool {
-    const CHUNK: [u8; 1024] = [PATTERN; _];
+fn is_untouched(bytes: &[u8]) -> bool {
+    const CHUNK: [u8; 1024] = [GUARD; _];
     bytes.chunks(CHUNK.len()).all(|chunk| *chunk == CHUNK[..chunk.len()])
 }

@@ -4,7 +4,7 @@ use ferry_plugin_api::DeviceAddress;
 use rustc_hash::FxHashSet;
 
 use super::block::read;
-use super::{Checker, Key, guards, key_of_holder, results, stale};
+use super::{Checker, Key, guards, key_of_holder, results, sightings, stale};
 use crate::event::{Scope, Submission};
 use ferry_terms::error::Result;
 
@@ -12,32 +12,52 @@ use ferry_terms::error::Result;
 const MOST_BLOCKS_EVERY_TIME: usize = 64;
 
 impl Checker {
-    /// By its clauses, by an argument that is a device address, or from those by attached pointers.
-    fn reachable(&mut self, scope: &Scope<'_>, launch: &Submission) -> Vec<Key> {
+    /// By its clauses, by an argument that is a device address, or from those by attached pointers. It
+    /// stops following pointers after `most`, and says whether it got to the end.
+    fn reachable(
+        &self,
+        scope: &Scope<'_>,
+        launch: &Submission,
+        mut most: usize,
+    ) -> (Vec<Key>, bool) {
         let holder = |address| key_of_holder(&self.blocks, scope.device.number(), address);
-        let mut pending = self.named.remove(&scope.id).unwrap_or_default();
+        let mut pending = self.named.get(&scope.id).cloned().unwrap_or_default();
         pending.extend(launch.arguments.iter().filter_map(|&value| holder(DeviceAddress(value))));
-        let (mut reached, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut reached, mut seen, mut is_whole) = (Vec::new(), FxHashSet::default(), true);
         while let Some(key) = pending.pop() {
             if let Some(block) = self.blocks.get(&key).filter(|_| seen.insert(key)) {
                 reached.push(key);
-                pending.extend(block.pointers.values().filter_map(|&target| holder(target)));
+                match most.checked_sub(block.pointers.len()) {
+                    Some(left) => {
+                        pending
+                            .extend(block.pointers.values().filter_map(|&target| holder(target)));
+                        most = left;
+                    }
+                    None => is_whole = false,
+                }
             }
         }
-        reached
+        (reached, is_whole)
     }
 
     pub(super) fn before_kernel(&mut self, scope: &Scope<'_>, launch: &Submission) -> Result<()> {
-        let mut reached = self.reachable(scope, launch);
-        let is_inspected =
-            reached.len() <= MOST_BLOCKS_EVERY_TIME || self.visits.is_due(&scope.place, None);
+        let (mut reached, is_whole) = self.reachable(scope, launch, MOST_BLOCKS_EVERY_TIME);
+        let is_small = is_whole && reached.len() <= MOST_BLOCKS_EVERY_TIME;
+        let is_inspected = is_small || self.visits.is_due(&scope.place, None);
+        match (is_whole, is_inspected) {
+            (true, _) => {}
+            (false, true) => reached = self.reachable(scope, launch, usize::MAX).0,
+            (false, false) => self.unfollowed += 1,
+        }
         for key in &reached {
             let Some(block) = self.blocks.get_mut(key) else { continue };
+            block.results.allow_for(self.unfollowed);
             stale::reaches_kernel(scope, block, &mut self.findings);
             if is_inspected {
                 results::before_kernel(scope.device, block)?;
             }
             block.results.used_by(scope, is_inspected);
+            block.results.last_trip_count = launch.geometry.trip_count;
         }
         reached.retain(|key| is_inspected && self.blocks.get(key).is_some_and(|it| !it.is_global));
         self.named.insert(scope.id, reached);
@@ -45,6 +65,15 @@ impl Checker {
     }
 
     pub(super) fn after_kernel(&mut self, scope: &Scope<'_>) -> Result<()> {
+        for finding in scope.device.driver().take_findings() {
+            let key = key_of_holder(&self.blocks, scope.device.number(), finding.address);
+            sightings::add(
+                scope,
+                finding,
+                key.and_then(|key| self.blocks.get(&key)),
+                &mut self.findings,
+            );
+        }
         let reached = self.named.remove(&scope.id).unwrap_or_default();
         for keys in reached.chunks(MOST_BLOCKS_EVERY_TIME) {
             // One wait serves them all.

@@ -1,31 +1,36 @@
 //! `FERRY_CHECK`: finds mistakes and waste in a program's mapping, from its events and its data.
 //!
-//! - Each block lies between [guards], and starts out filled with a pattern.
+//! - Each block lies between [guards], and starts out filled with a [pattern].
 //! - A [shadow] keeps the host's bytes as they were at the last copy. The program's pages are never
 //!   protected, which would break `read()` and MPI.
-//! - Only a write outside mapped data is certainly wrong. All else that is found is legal OpenMP.
+//! - Only a write outside mapped data, or a race, is certainly wrong. All else that is found is legal OpenMP.
 
 mod block;
 mod findings;
 mod guards;
 mod kernels;
 mod passes;
+mod pattern;
 mod results;
 mod shadow;
+mod sightings;
 mod stale;
 mod waste;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use ferry_plugin_api::DeviceAddress;
-use parking_lot::Mutex;
+use ferry_process::fork::this_thread;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use self::block::{Results, Tracked, Visits, read};
 use self::findings::Findings;
 pub use self::guards::Guarding;
 use self::shadow::Shadow;
+pub use self::sightings::describe as describe_finding;
 use self::waste::Waste;
 use crate::event::{Event, Motion, Operation, Scope, ScopeKind};
 use ferry_mapping::{BlockView, Change, Direction, Lifetime};
@@ -44,38 +49,61 @@ struct Checker {
     findings: Findings,
     waste: Waste,
     spare: shadow::Spare,
+    /// New blocks, which are filled together before anything else happens on their device.
+    unfilled: Vec<Key>,
+    /// How many kernels' pointers have not been followed to their end.
+    unfollowed: u64,
 }
 
 #[derive(Default)]
-pub struct Checking(Mutex<Checker>);
+pub struct Checking {
+    checker: Mutex<Checker>,
+    /// The thread that has the lock. A signal's handler may call `exit` on it.
+    holder: AtomicUsize,
+    has_found_an_error: AtomicBool,
+}
 
 impl Checking {
     /// # Safety
     /// The event is true, and its blocks were allocated by [`Guarding`].
     pub unsafe fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
+        let mut checker = self.checker.lock();
+        self.holder.store(this_thread(), Relaxed);
         // A device that fails the checker will fail the construct too, which then says why.
-        if let Err(error) = self.0.lock().hear(scope, event) {
+        if let Err(error) = checker.hear(scope, event) {
             log::debug!(target: "mapping", "a check was left out: {error}");
         }
+        self.has_found_an_error.store(checker.findings.has_error, Relaxed);
+        self.holder.store(0, Relaxed);
+    }
+
+    fn at_the_end(&self) -> Option<MutexGuard<'_, Checker>> {
+        // A thread that has panicked may hold it too.
+        let is_free = self.holder.load(Relaxed) != this_thread();
+        is_free.then(|| self.checker.try_lock_for(Duration::from_secs(1)))?
     }
 
     pub fn report_what_is_still_mapped(&self) {
-        let Checker { blocks, findings, .. } = &mut *self.0.lock();
-        findings.still_mapped(blocks.values().filter(|block| !block.is_global));
+        if let Some(Checker { blocks, findings, .. }) = self.at_the_end().as_deref_mut() {
+            findings.still_mapped(blocks.values().filter(|block| !block.is_global));
+        }
     }
 
     /// Says whether there was a certain error.
     pub fn finish(&self) -> bool {
-        // A thread that has panicked may hold it.
-        let Some(mut checker) = self.0.try_lock_for(Duration::from_secs(1)) else { return false };
-        let Checker { waste, findings, .. } = &mut *checker;
-        waste.advise(findings);
-        findings.sum_up()
+        if let Some(Checker { waste, findings, .. }) = self.at_the_end().as_deref_mut() {
+            waste.advise(findings);
+            findings.sum_up();
+        }
+        self.has_found_an_error.load(Relaxed)
     }
 }
 
 impl Checker {
     fn hear(&mut self, scope: &Scope<'_>, event: &Event<'_>) -> Result<()> {
+        if !matches!(event, Event::Table(Change::Created(_))) {
+            self.fill_new_blocks(scope)?;
+        }
         match *event {
             Event::Table(change) => self.changed(scope, change),
             Event::Starting(Operation::Motion(motion)) => {
@@ -96,6 +124,12 @@ impl Checker {
             }
             _ => Ok(()),
         }
+    }
+
+    fn fill_new_blocks(&mut self, scope: &Scope<'_>) -> Result<()> {
+        let keys = self.unfilled.extract_if(.., |key| key.0 == scope.device.number());
+        let blocks = Vec::from_iter(keys.filter_map(|key| self.blocks.get(&key)));
+        if blocks.is_empty() { Ok(()) } else { pattern::fill(scope.device, &blocks) }
     }
 
     fn changed(&mut self, scope: &Scope<'_>, change: &Change) -> Result<()> {
@@ -147,15 +181,15 @@ impl Checker {
             results: Results::default(),
             waste: self.waste.mapped(scope, view.range),
         };
-        if !block.is_global {
-            guards::fill(scope.device, &block)?;
-        }
+        block.results.unfollowed = self.unfollowed;
+        self.unfilled.extend((!block.is_global).then_some((scope.device.number(), block.device)));
         stale::remember_the_start(scope.device, &mut block)?;
         Ok(block)
     }
 
     fn copied(&mut self, scope: &Scope<'_>, motion: &Motion, time: Duration) {
         let Some(block) = holder(&mut self.blocks, scope, motion.rows.device) else { return };
+        block.results.allow_for(self.unfollowed);
         if let Some(target) = motion.pointer {
             block.pointers.insert(motion.rows.device, target);
             let offset = (motion.rows.device.0 - block.device.0) as usize;
@@ -175,7 +209,8 @@ impl Checker {
         }
     }
 
-    fn unmapped(&mut self, scope: &Scope<'_>, block: Tracked) -> Result<()> {
+    fn unmapped(&mut self, scope: &Scope<'_>, mut block: Tracked) -> Result<()> {
+        block.results.allow_for(self.unfollowed);
         if !block.results.has_sound_guards {
             let bytes = read(scope.device, &guards::ranges(&block))?;
             guards::inspect(scope.device, &block, &bytes, None, &mut self.findings)?;

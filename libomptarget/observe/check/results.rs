@@ -3,13 +3,12 @@
 //! A kernel's reads cannot be seen. So what an earlier kernel wrote counts as read by any later one
 //! that reaches the block, and only what the last one wrote can have been dropped.
 
-use ferry_plugin_api::DeviceAddress;
+use ferry_plugin_api::{DeviceAddress, UNWRITTEN};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::block::{Tracked, read, read_into};
 use super::findings::{Findings, Kind};
-use super::guards::{self, PATTERN};
-use super::{passes, shadow};
+use super::{passes, pattern, shadow};
 use crate::event::{Motion, Scope};
 use ferry_engine::Engine;
 use ferry_terms::address::{HostRange, size};
@@ -68,7 +67,7 @@ pub fn unmapped(scope: &Scope<'_>, block: &Tracked, findings: &mut Findings) -> 
     if let Some(kernel) = results.last_kernel.as_ref().filter(|_| is_dropped)
         && (results.kernels == 1 || results.last_kernel_wrote)
     {
-        findings.add(Kind::Dropped, kernel, block, || {
+        findings.add(Kind::Dropped, kernel, &block.name, || {
             Error::new(format!("what the kernel wrote to {} was dropped unread", block.label()))
                 .note(format!(
                     "It was mapped at {}, and unmapped at {} with no copy back.",
@@ -94,10 +93,18 @@ pub fn downloaded(
         return;
     }
     let fresh = motion.host_ranges().flat_map(|range| block.shadow.never_copied_in(range));
+    let is_section = block.name.as_ref().is_some_and(|name| name.ends_with(']'));
+    let elements = block.results.last_trip_count.saturating_add(1);
+    let is_element = |bytes: usize| {
+        is_section || elements.checked_mul(bytes as u64) == Some(block.range.len() as u64)
+    };
     // SAFETY: the copy has just written these bytes, and the construct has not returned.
-    let mut runs = fresh.flat_map(|range| unwritten(range, unsafe { shadow::host_bytes(range) }));
+    let in_part = |range| {
+        unwritten(range, block.on_device(range).0, unsafe { shadow::host_bytes(range) }, is_element)
+    };
+    let mut runs = fresh.flat_map(in_part);
     let Some(first) = runs.next() else { return };
-    findings.add(Kind::Unwritten, &scope.place, block, || {
+    findings.add(Kind::Unwritten, &scope.place, &block.name, || {
         let (bytes, offset) = (
             first.len() + runs.map(HostRange::len).sum::<usize>(),
             first.start - block.range.start,
@@ -112,56 +119,84 @@ pub fn downloaded(
     });
 }
 
-/// The runs of the pattern that are too long to be chance, or a struct's padding.
-fn unwritten(range: HostRange, bytes: &[u8]) -> Vec<HostRange> {
-    const SHORTEST_RUN: [u8; 4] = [PATTERN; _];
-    if guards::is_untouched(bytes) {
+/// Padding never comes first, and is shorter than the alignment that it leads up to.
+fn may_be_padding(run: HostRange, whole: HostRange) -> bool {
+    const MOST_ALIGNMENT: usize = 128;
+    let alignment = (run.len() + 1).next_power_of_two();
+    run.start != whole.start && alignment <= MOST_ALIGNMENT && run.end.is_multiple_of(alignment)
+}
+
+/// The runs of the pattern that are neither chance nor a struct's padding. `bytes` were at `device`.
+/// `is_element` says whether so many bytes at the end are an array's, since a struct may end in padding.
+fn unwritten(
+    range: HostRange,
+    device: DeviceAddress,
+    bytes: &[u8],
+    is_element: impl Fn(usize) -> bool,
+) -> Vec<HostRange> {
+    if pattern::run_length(device, bytes) == bytes.len() && bytes.len() >= UNWRITTEN.len() {
         return vec![range];
     }
-    if !passes::contains(bytes, &SHORTEST_RUN) {
+    if !passes::contains(bytes, &UNWRITTEN) {
         return Vec::new();
     }
-    let finder = memchr::memmem::Finder::new(&SHORTEST_RUN);
-    let (mut long, mut short, mut next) = (Vec::new(), Vec::new(), 0);
-    while let Some(start) = finder.find(&bytes[next..]).map(|offset| next + offset) {
-        next = start + bytes[start..].iter().take_while(|&&byte| byte == PATTERN).count();
+    let finder = memchr::memmem::Finder::new(&UNWRITTEN);
+    let (mut found, mut doubtful, mut next) = (Vec::new(), Vec::new(), 0);
+    while let Some(word) = finder.find(&bytes[next..]).map(|offset| next + offset) {
+        let start = word
+            - (next..word).rev().take_while(|&at| bytes[at] == pattern::at(device + at)).count();
+        next = word + pattern::run_length(device + word, &bytes[word..]).max(1);
         let run = HostRange { start: range.start + start, end: range.start + next };
-        if run.len() >= 8 {
-            long.push(run);
-        } else if short.len() < 2 {
-            short.push(run);
+        if run.len() >= 2 * UNWRITTEN.len() && !may_be_padding(run, range) {
+            found.push(run);
+        } else if run.len() >= UNWRITTEN.len() && doubtful.len() < 2 {
+            doubtful.push(run);
         }
     }
-    // An array of `int` or `float` whose loop is off by one. Padding would repeat.
-    let is_at_an_end = |run: &HostRange| run.start == range.start || run.end == range.end;
-    if long.is_empty() && bytes.len() >= 64 && short.len() == 1 && is_at_an_end(&short[0]) {
-        return short;
+    // A loop that is off by one. In an array of structs, padding would repeat.
+    let is_at_an_end =
+        |run: HostRange| run.start == range.start || run.end == range.end && is_element(run.len());
+    match doubtful[..] {
+        [only] if found.is_empty() && bytes.len() >= 4 * only.len() && is_at_an_end(only) => {
+            doubtful
+        }
+        _ => found,
     }
-    long
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn runs(length: usize, is_unwritten: impl Fn(usize) -> bool) -> Vec<(usize, usize)> {
-        let bytes: Vec<_> =
-            (0..length).map(|at| if is_unwritten(at) { PATTERN } else { 1 }).collect();
-        let found = unwritten(HostRange { start: 0, end: length }, &bytes);
+    fn runs(
+        length: usize,
+        is_array: bool,
+        is_unwritten: impl Fn(usize) -> bool,
+    ) -> Vec<(usize, usize)> {
+        let byte = |at| if is_unwritten(at) { pattern::at(DeviceAddress(at as u64)) } else { 1 };
+        let bytes = Vec::from_iter((0..length).map(byte));
+        let found =
+            unwritten(HostRange { start: 0, end: length }, DeviceAddress(0), &bytes, |_| is_array);
         found.iter().map(|run| (run.start, run.end)).collect()
     }
 
     #[test]
-    fn holes_and_a_missed_last_element_are_found() {
-        assert_eq!(runs(1, |_| true), [(0, 1)]);
-        assert_eq!(runs(100, |at| (16..24).contains(&at) || at >= 80), [(16, 24), (80, 100)]);
-        assert_eq!(runs(100, |at| at >= 96), [(96, 100)]);
+    fn holes_and_a_missed_element_are_found() {
+        assert_eq!(runs(4, false, |_| true), [(0, 4)]);
+        assert_eq!(
+            runs(100, false, |at| (16..24).contains(&at) || at >= 79),
+            [(16, 24), (79, 100)]
+        );
+        assert_eq!(runs(96, true, |at| at >= 92), [(92, 96)]);
+        assert_eq!(runs(96, false, |at| at < 4), [(0, 4)]);
     }
 
     #[test]
     fn padding_and_chance_are_not() {
-        assert_eq!(runs(16, |at| at >= 12), []);
-        assert_eq!(runs(160, |at| at % 16 >= 12), []);
-        assert_eq!(runs(100, |at| (40..44).contains(&at)), []);
+        assert_eq!(runs(72, false, |at| at >= 68), []);
+        assert_eq!(runs(160, true, |at| at % 16 >= 12), []);
+        assert_eq!(runs(320, true, |at| (4..16).contains(&(at % 32))), []);
+        assert_eq!(runs(128, true, |at| at % 64 >= 8), []);
+        assert_eq!(runs(100, true, |at| (40..44).contains(&at)), []);
     }
 }

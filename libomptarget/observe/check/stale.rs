@@ -4,7 +4,7 @@ use std::sync::Once;
 
 use super::block::{Stale, Tracked, Visits, read};
 use super::findings::{Findings, Kind};
-use super::guards;
+use super::pattern;
 use crate::event::Scope;
 use ferry_engine::Engine;
 use ferry_mapping::{MapItem, Modifiers};
@@ -113,7 +113,8 @@ fn never_filled(device: &Engine, block: &Tracked, range: HostRange) -> Result<Op
         return Ok(None);
     }
     for part in range.parts(PART_BYTES) {
-        if !guards::is_untouched(&read(device, &[block.on_device(part)])?) {
+        let there = block.on_device(part);
+        if pattern::run_length(there.0, &read(device, &[there])?) < part.len() {
             return Ok(None);
         }
     }
@@ -124,7 +125,7 @@ pub fn reaches_kernel(kernel: &Scope<'_>, block: &mut Tracked, findings: &mut Fi
     let is_pending =
         block.stale.as_mut().is_some_and(|stale| std::mem::take(&mut stale.is_pending));
     let Some(stale) = block.stale.as_ref().filter(|_| is_pending) else { return };
-    findings.add(Kind::Stale, &stale.place, block, || {
+    findings.add(Kind::Stale, &stale.place, &block.name, || {
         let state = match stale.has_changed {
             true => format!(
                 "The host has changed it since, first at byte {}.",

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -74,10 +74,19 @@ fn tagged(path: &Path, tag: &str) -> PathBuf {
     path.with_extension(tag).with_added_extension(path.extension().unwrap_or_default())
 }
 
-/// A process that finds the file in use by another, as a program's child does, takes its own.
-fn claim(path: &mut PathBuf) -> io::Result<File> {
+fn starts_with(path: &Path, head: &[u8]) -> bool {
+    let mut start = vec![0; head.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == head
+}
+
+/// A process takes a file of its own if another is using this one, as a program's child finds, or if
+/// an earlier program of its run has left `head` there.
+fn claim(path: &mut PathBuf, head: Option<&[u8]>) -> io::Result<File> {
     let file = File::options().append(true).create(true).open(&*path)?;
-    if let Err(TryLockError::WouldBlock) = file.try_lock() {
+    let is_in_use = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+    if is_in_use || head.is_some_and(|head| starts_with(path, head)) {
         *path = tagged(path, &format!("pid{}", std::process::id()));
         return File::create(&*path);
     }
@@ -89,12 +98,16 @@ fn claim(path: &mut PathBuf) -> io::Result<File> {
 }
 
 impl Trace {
-    pub fn create(path: &Path) -> Option<Self> {
+    pub fn create(path: &Path, run: Option<&str>) -> Option<Self> {
         let mut path =
             rank().map_or_else(|| path.into(), |rank| tagged(path, &format!("rank{rank}")));
-        let file = claim(&mut path).inspect_err(|cause| cannot_write(&path, cause)).ok()?;
+        let head = run.map(|run| format!("[{},\n", name("run", HOST, 0, run)));
+        let file = claim(&mut path, head.as_deref().map(str::as_bytes));
+        let file = file.inspect_err(|cause| cannot_write(&path, cause)).ok()?;
         let host = rank().map_or_else(|| "host".into(), |rank| format!("host of rank {rank}"));
-        let buffer = format!("[{}", name("process_name", HOST, 0, &host)).into_bytes();
+        let buffer =
+            format!("{}{}", head.as_deref().unwrap_or("["), name("process_name", HOST, 0, &host))
+                .into_bytes();
         let (start, named_streams) = (Instant::now(), FxHashSet::default());
         Some(Self { path, file, buffer, written: 0, start, named_streams })
     }
@@ -157,7 +170,7 @@ impl Trace {
         serde_json::to_writer(&mut self.buffer, event).expect("writing to memory cannot fail");
     }
 
-    fn flush(&mut self) -> bool {
+    pub fn flush(&mut self) -> bool {
         let result = self.file.write_all(&self.buffer);
         self.written += self.buffer.len();
         self.buffer.clear();

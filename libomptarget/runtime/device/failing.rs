@@ -124,6 +124,10 @@ impl Device for Failing<Box<dyn Device>> {
         self.0.watch_for_stop(has_stopped);
     }
 
+    fn take_findings(&self) -> Vec<ferry_plugin_api::Finding> {
+        self.0.take_findings()
+    }
+
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         self.0.kind_at(address)
     }

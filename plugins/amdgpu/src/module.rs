@@ -159,6 +159,7 @@ impl Module for AmdModule {
             handle: std::ptr::from_ref(function) as usize,
             max_threads: function.max_threads,
             buffers_output: function.printer.is_some(),
+            registers: Some(function.resources.vgprs),
             resources: Some(function.resources),
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use crate::{DeviceAddress, DeviceInfo, Fence, MemoryKind, Queue, Reached, Result};
+use crate::{DeviceAddress, DeviceInfo, Fence, Finding, MemoryKind, Queue, Reached, Result};
 
 /// A started driver.
 pub trait Plugin: Send + Sync {
@@ -51,6 +51,8 @@ pub struct SimulationOptions {
     pub patience: Option<Duration>,
     /// `None` is the machine's.
     pub memory_bytes: Option<u64>,
+    /// Looks for [`Finding`]s.
+    pub watches: bool,
 }
 
 pub trait Device: Send + Sync {
@@ -109,6 +111,11 @@ pub trait Device: Send + Sync {
     /// What lies at an address, whoever allocated it. `None` is the host's ordinary, pageable memory.
     fn kind_at(&self, _address: usize) -> Option<MemoryKind> {
         None
+    }
+
+    /// Those of the kernels that have ended since the last call.
+    fn take_findings(&self) -> Vec<Finding> {
+        Vec::new()
     }
 
     /// A fence behind all that the process has queued on the device, other libraries' work too.
@@ -183,6 +190,8 @@ pub struct Kernel {
     pub max_threads: u32,
     /// It may print into a buffer, which the wait after its launch has to flush.
     pub buffers_output: bool,
+    /// Of each thread.
+    pub registers: Option<u32>,
     pub resources: Option<KernelResources>,
 }
 

@@ -13,6 +13,7 @@ mod description;
 mod device;
 mod error;
 mod fence;
+mod finding;
 mod memory;
 mod queue;
 mod target_id;
@@ -24,9 +25,10 @@ pub use device::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use fence::{Fence, Reached, Signal, poll_until};
+pub use finding::{Finding, FindingKind};
 pub use memory::{
     ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MANAGED_ALIGNMENT, MemoryKind, Piece, Place,
-    Rect, RectSide,
+    Rect, RectSide, UNWRITTEN,
 };
 pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
 pub use target_id::{Processor, TargetId};

@@ -12,6 +12,10 @@ pub const MANAGED_ALIGNMENT: usize = 32 << 20;
 /// width and as a float, and is no address, so that using it shows.
 pub const GARBAGE: u8 = 0x7b;
 
+/// The checker fills new mapped data with this word, at addresses that are multiples of its size. It is a
+/// large negative number of any type, and no address.
+pub const UNWRITTEN: [u8; 4] = [0x9e, 0xa1, 0xc7, 0xcb];
+
 /// An address as a kernel sees it. The host must not read through it.
 #[repr(transparent)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

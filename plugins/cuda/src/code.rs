@@ -75,6 +75,7 @@ impl Code {
 impl Module for Code {
     fn kernel(&self, name: &str) -> Result<Kernel> {
         let bound = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+        let registers = CUfunction_attribute::CU_FUNC_ATTRIBUTE_NUM_REGS;
         // SAFETY: the module is loaded, and the name ends in a zero byte.
         self.look_up(name, |driver, name| unsafe {
             let function = query!(driver, cuModuleGetFunction(self.handle, name.as_ptr()))?;
@@ -83,6 +84,7 @@ impl Module for Code {
                 handle: function as usize,
                 max_threads,
                 buffers_output: self.prints,
+                registers: Some(query!(driver, cuFuncGetAttribute(registers, function))? as u32),
                 resources: None,
             })
         })

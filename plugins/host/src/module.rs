@@ -69,6 +69,7 @@ impl Module for HostModule {
             handle: self.symbol(name)?.address.0 as usize,
             max_threads: 1,
             buffers_output: false,
+            registers: None,
             resources: None,
         })
     }

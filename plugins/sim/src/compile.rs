@@ -45,9 +45,14 @@ pub fn shared_object(
     architecture: &Architecture,
     options: &JitOptions,
     bitcode: &[u8],
+    is_watched: bool,
 ) -> Result<Vec<u8>> {
     let (processor, stage) = (processor()?, CompilerStage::find(options)?);
-    let passes = [architecture.passes, if processor == WITH_AVX { "-avx" } else { "" }].concat();
+    let variants = [(processor == WITH_AVX, "-avx"), (is_watched, "-watched")];
+    let passes = variants
+        .iter()
+        .filter(|it| it.0)
+        .fold(architecture.passes.to_owned(), |all, it| all + it.1);
     let transform = [architecture.options, &[LOWER_VARIADICS]].concat();
     let compile = [&COMPILE[..], &[processor]].concat();
     // The stage has the simulator's layouts built in, so a new one of either makes a new key.

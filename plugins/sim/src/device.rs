@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ferry_plugin_api::{
-    Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Image,
-    ImageFormat, Kernel, MANAGED_ALIGNMENT, MemoryKind, Module, NativeHandles, Queue, Result,
-    Target,
+    Capabilities, Device, DeviceAddress, DeviceInfo, DeviceOptions, Error, ErrorKind, Finding,
+    Image, ImageFormat, Kernel, MANAGED_ALIGNMENT, MemoryKind, Module, NativeHandles, Queue,
+    Result, Target,
 };
 
 use ferry_sim_abi::Span;
@@ -70,6 +70,7 @@ impl SimulatedDevice {
             cores: std::thread::available_parallelism().map_or(1, usize::from),
             started: std::time::Instant::now(),
             has_stopped: Default::default(),
+            findings: Default::default(),
         });
         Self { machine, queue_count: AtomicU64::new(0) }
     }
@@ -142,6 +143,10 @@ impl Device for SimulatedDevice {
         self.machine.has_stopped.get_or_init(|| has_stopped);
     }
 
+    fn take_findings(&self) -> Vec<Finding> {
+        std::mem::take(&mut self.machine.findings.lock())
+    }
+
     fn kind_at(&self, address: usize) -> Option<MemoryKind> {
         let nearest = self.machine.memory.nearest(address as u64);
         nearest.filter(|(span, _)| span.holds(address as u64, 1)).map(|(_, origin)| match origin {
@@ -158,7 +163,12 @@ impl Device for SimulatedDevice {
             return Err(Error::new(ErrorKind::BadImage, message));
         }
         let machine = &self.machine;
-        let object = compile::shared_object(machine.architecture, &machine.jit, image.bytes)?;
+        let object = compile::shared_object(
+            machine.architecture,
+            &machine.jit,
+            image.bytes,
+            machine.options.watches,
+        )?;
         // SAFETY: `compile` made the object, from code that the caller trusts.
         Ok(Box::new(unsafe { LoadedModule::load(machine, &object, image.uses_host_memory) }?))
     }

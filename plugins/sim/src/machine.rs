@@ -3,7 +3,9 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
-use ferry_plugin_api::{JitOptions, SimulationOptions};
+use ferry_plugin_api::{Finding, JitOptions, SimulationOptions};
+
+use parking_lot::Mutex;
 
 use crate::architecture::Architecture;
 use crate::memory::Memory;
@@ -27,4 +29,5 @@ pub struct Machine {
     pub cores: usize,
     pub started: std::time::Instant,
     pub has_stopped: OnceLock<&'static AtomicU64>,
+    pub findings: Mutex<Vec<Finding>>,
 }

@@ -20,7 +20,6 @@ pub struct LoadedModule {
     /// It holds the globals too, also in an image that has no routine.
     code: Arc<Code>,
     kernels: HashMap<String, (Routine, u32)>,
-    globals: HashMap<String, Span>,
     /// Both in the order to run them.
     constructors: Vec<Routine>,
     destructors: Vec<Routine>,
@@ -61,11 +60,11 @@ impl LoadedModule {
         let of_kind = |kind| symbols.iter().filter(move |symbol| symbol.kind == kind);
         let mut functions: Vec<u64> = of_kind(SymbolKind::Function).map(|f| f.address).collect();
         functions.sort_unstable();
-        let shared_sizes = symbols.iter().filter_map(|symbol| match symbol.kind {
-            SymbolKind::Shared => Some(Some(symbol.size)),
-            SymbolKind::DynamicShared => Some(None),
-            _ => None,
-        });
+        let shared = symbols
+            .iter()
+            .filter(|it| matches!(it.kind, SymbolKind::Shared | SymbolKind::DynamicShared));
+        let shared_sizes =
+            shared.clone().map(|it| (it.kind == SymbolKind::Shared).then_some(it.size));
         let local_bytes =
             of_kind(SymbolKind::Local).map(|local| local.size).fold(0, u64::saturating_add);
         // SAFETY: every symbol has a name.
@@ -79,15 +78,18 @@ impl LoadedModule {
             path,
             bind: manifest.bind,
             shared_sizes: shared_sizes.collect(),
+            shared_names: shared.map(name).collect(),
+            reported: Default::default(),
             functions,
             uses_host_memory,
             stacks: StackPool::new(local_bytes, machine.stack_bytes),
             output: PinnedOutput::for_image(machine, &globals)?,
+            globals,
             _library: library,
             _file: file,
         });
         let routine = |symbol: &Symbol| Routine {
-            keeps_team_whole: is_spmd(&name(symbol), &globals),
+            keeps_team_whole: is_spmd(&name(symbol), &code.globals),
             code: code.clone(),
             // SAFETY: this is used for the kinds of symbol whose address is an entry.
             entry: unsafe { std::mem::transmute::<u64, Entry>(symbol.address) },
@@ -104,9 +106,8 @@ impl LoadedModule {
                 .collect(),
             constructors: by_priority(SymbolKind::Constructor).collect(),
             destructors: by_priority(SymbolKind::Destructor).rev().collect(),
-            globals,
         };
-        for &span in module.globals.values().filter(|span| span.bytes > 0) {
+        for &span in code.globals.values().filter(|span| span.bytes > 0) {
             machine.memory.admit(span, Origin::Global);
         }
         Ok(module)
@@ -138,12 +139,13 @@ impl Module for LoadedModule {
             handle: std::ptr::from_ref(routine) as usize,
             max_threads: *max_threads,
             buffers_output: false,
+            registers: None,
             resources: None,
         })
     }
 
     fn global(&self, name: &str) -> Result<Global> {
-        let span = self.globals.get(name).ok_or_else(|| missing(name))?;
+        let span = self.code.globals.get(name).ok_or_else(|| missing(name))?;
         Ok(Global { address: DeviceAddress(span.start), bytes: span.bytes as usize })
     }
 
@@ -164,7 +166,7 @@ fn run_alone(routines: &[Routine]) -> Result<()> {
 
 impl Drop for LoadedModule {
     fn drop(&mut self) {
-        for span in self.globals.values() {
+        for span in self.code.globals.values() {
             self.code.machine.memory.withdraw(span.start);
         }
     }

@@ -112,8 +112,8 @@ impl Flags {
             && !targets.iter().any(has_gpu)
             && language != Language::Fortran
         {
-            // So that a report has the kernel's own lines. flang's are often malformed.
-            flags.add(["-gline-tables-only"]);
+            // So that a report has the kernel's own lines and names. flang's lines are often malformed.
+            flags.add(["-gline-tables-only", "-fno-discard-value-names"]);
         }
         Ok(flags)
     }

@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use ferry_plugin_registry::PluginKind;
+use ferry_terms::settings::RUN_VARIABLE;
 
 use crate::installation::{Installation, LIBRARY, prepend};
 
@@ -46,7 +48,12 @@ pub fn command(arguments: Arguments) -> Result<Command> {
             "the profile {} must be a file in a folder that exists",
             file.display()
         );
-        command.env("LIBOMPTARGET_PROFILE", file);
+        let run = format!(
+            "{} {:?}",
+            std::process::id(),
+            SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+        );
+        command.env("LIBOMPTARGET_PROFILE", file).env(RUN_VARIABLE, run);
     }
     command.envs(arguments.on.map(|kind| ("FERRY_ON", kind.name()))).args(&arguments.program[1..]);
     Ok(command)

@@ -93,11 +93,21 @@ impl Access {
     pub const ALIGNMENT: u32 = 0xf;
     pub const WRITES: u32 = 0x10;
     pub const UPDATES: u32 = 0x20;
-    pub const SLOT_SHIFT: u32 = 8;
+    /// It is atomic or volatile, and may have the next two.
+    pub const ATOMIC: u32 = 0x40;
+    pub const ACQUIRES: u32 = 0x80;
+    pub const RELEASES: u32 = 0x100;
+    /// It moves bytes without looking at them.
+    pub const COPIES: u32 = 0x200;
+    pub const SLOT_SHIFT: u32 = 12;
 
     pub fn new(site: u32, kind: u32, alignment: u32) -> Self {
         let slot = site % RECENT_SLOTS as u32;
         Self(slot << Self::SLOT_SHIFT | kind | (alignment - 1) & Self::ALIGNMENT)
+    }
+
+    pub fn has(self, bits: u32) -> bool {
+        self.0 & bits != 0
     }
 
     pub fn slot(self) -> usize {
@@ -114,6 +124,8 @@ pub enum Service {
     /// (address, bytes) of an atomic or volatile read, or zeros for a fence or a sleep: the thread
     /// may be waiting for another.
     Poll,
+    /// Only in an image that is compiled for watching, which also asks for every access.
+    Fence,
     /// (address). Gives 2 if it is on the thread's stack, 1 if it is team-shared, and else 0.
     Locate,
     /// (address) of an indirect call.

@@ -14,7 +14,7 @@ pub struct Barrier {
     /// Those of them that wait for the other warps.
     pub waiting: Vec<u64>,
     /// One bit for each warp that has arrived.
-    arrived: u64,
+    pub arrived: u64,
     /// How many threads it is for, or zero for all.
     count: u64,
     /// The instruction that every thread must come by, or zero.

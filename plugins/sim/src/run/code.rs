@@ -1,6 +1,6 @@
 //! An image's code, and its routines.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use ferry_kernel_output::Output;
 use ferry_plugin_api::{Error, ErrorKind, MemoryKind, Result};
 use ferry_sim_abi::{Bind, Entry, Span};
 use libloading::os::unix::Library;
+use parking_lot::Mutex;
 
 use super::fiber::StackPool;
 use crate::machine::Machine;
@@ -22,6 +23,10 @@ pub struct Code {
     pub bind: Bind,
     /// The size of each team-shared variable. The launch chooses that of the one with `None`.
     pub shared_sizes: Vec<Option<u64>>,
+    pub shared_names: Vec<String>,
+    pub globals: HashMap<String, Span>,
+    /// The pairs of instructions of which a finding has told.
+    pub reported: Mutex<HashSet<[u64; 2]>>,
     /// The addresses that an indirect call may have, sorted.
     pub functions: Vec<u64>,
     pub uses_host_memory: bool,

@@ -161,6 +161,14 @@ impl Fiber {
         callers
     }
 
+    /// The return address into the code whose access the thread is asking about.
+    #[inline]
+    pub fn accessor(&self) -> u64 {
+        // SAFETY: the frames of the request and of the two functions that lead to it are on the stack.
+        let outer = |frame: u64| unsafe { (frame as *const [u64; 2]).read_unaligned() };
+        outer(outer(outer(self.frame)[0])[0])[1]
+    }
+
     /// A digest of all that a suspended thread holds, its registers too.
     pub fn fingerprint(&self) -> u64 {
         let mut digest = DefaultHasher::new();

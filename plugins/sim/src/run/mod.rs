@@ -17,6 +17,7 @@ mod shape;
 mod spin;
 mod team;
 mod warp;
+mod watch;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -39,8 +40,9 @@ use ferry_sim_abi::MULTIPROCESSORS;
 pub unsafe fn run(routine: &Routine, shape: Shape, arguments: &[u64]) -> Result<()> {
     let machine = &routine.code.machine;
     let places = MULTIPROCESSORS * teams_per_multiprocessor(shape.thread_count());
-    // The order among OS threads cannot be repeated, so a seeded run has one.
-    let cores = if machine.options.seed.is_some() { 1 } else { machine.cores };
+    // The order among OS threads cannot be repeated, so a seeded run has one. So has a watched one.
+    let cores =
+        if machine.options.seed.is_some() || machine.options.watches { 1 } else { machine.cores };
     let workers = shape.team_count().min(cores as u64) as u32;
     let grid = Grid {
         routine,

@@ -9,6 +9,7 @@ use super::code::Code;
 use super::fiber::{self, Fiber, Request, Stack};
 use super::grid::Grid;
 use super::print::{self, Readable};
+use super::watch::{self, Areas, Upcoming, Watch};
 use crate::memory::Origin;
 use ferry_plugin_api::GARBAGE;
 use ferry_sim_abi::{Access, AmdLaunch, Context, Service, Span};
@@ -35,6 +36,8 @@ pub struct Processor<'a> {
     has_printed: bool,
     /// The address of an access that was refused.
     pub refused: Option<u64>,
+    pub watch: Option<Box<Watch>>,
+    areas: Areas,
 }
 
 impl<'a> Processor<'a> {
@@ -75,6 +78,8 @@ impl<'a> Processor<'a> {
             host_pages: HashSet::new(),
             has_printed: false,
             refused: None,
+            watch: code.machine.options.watches.then(|| Box::new(Watch::new())),
+            areas: Areas::default(),
         }
     }
 
@@ -163,6 +168,16 @@ impl<'a> Processor<'a> {
         Err(format!("{verb} {bytes} {unit} at {address:#x}, {problem}"))
     }
 
+    /// For an access that has just been allowed, if it is to be watched.
+    #[inline]
+    pub fn upcoming(&mut self, span: Span, access: Access, fiber: &Fiber) -> Option<Upcoming> {
+        let region = self.context.recent[access.slot()].get();
+        (self.watch.is_some() && span.bytes != 0).then(|| {
+            let area = self.areas.of(region, self.code, &self.shared);
+            Upcoming { span, access, instruction: fiber.accessor(), area, region }
+        })
+    }
+
     fn describe_stray(&self, address: u64) -> String {
         if let Some(Span { start, bytes }) = self.code.machine.memory.lately_freed(address) {
             return format!("in the {bytes} bytes at {start:#x} that have been unmapped or freed");
@@ -208,7 +223,15 @@ impl<'a> Processor<'a> {
                 self.has_printed = true;
                 print::print(self, first, second)
             }
-            Service::Allocate => Ok(machine.memory.allocate(first, Origin::Heap).unwrap_or(0)),
+            Service::Allocate => {
+                let start = machine.memory.allocate(first, Origin::Heap);
+                self.watch
+                    .as_mut()
+                    .zip(start)
+                    .into_iter()
+                    .for_each(|(watch, start)| watch.forget(start, first));
+                Ok(start.unwrap_or(0))
+            }
             // SAFETY: the kernel says that it has done with the memory.
             Service::Free if first == 0 || unsafe { machine.memory.free(first, Origin::Heap) } => {
                 self.context.recent.iter().for_each(|recent| recent.set(Span::default()));
@@ -258,6 +281,9 @@ impl Readable for Processor<'_> {
 impl Drop for Processor<'_> {
     fn drop(&mut self) {
         self.code.stacks.give_back(&mut self.stacks);
+        if let Some(watch) = self.watch.take() {
+            watch::tell(*watch, self.code, &self.grid.shape, &self.shared);
+        }
         if self.has_printed {
             ferry_kernel_output::flush();
         }

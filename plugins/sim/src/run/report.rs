@@ -51,7 +51,11 @@ pub struct Report {
 
 impl Report {
     pub fn fault(party: Party, address: Option<u64>) -> Self {
-        Self { headline: None, parties: vec![party], is_for_all_teams: false, address }
+        Self { address, ..Self::of(vec![party]) }
+    }
+
+    pub fn of(parties: Vec<Party>) -> Self {
+        Self { headline: None, parties, is_for_all_teams: false, address: None }
     }
 
     pub fn deadlock(is_at_barrier: bool, parties: Vec<Party>) -> Self {

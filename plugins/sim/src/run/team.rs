@@ -13,7 +13,8 @@ use super::report::{Party, Report};
 use super::shape::coordinates;
 use super::spin::Spin;
 use super::warp::{self, Warp, lanes};
-use ferry_sim_abi::{Access, Service};
+use super::watch::{TeamWatch, Upcoming};
+use ferry_sim_abi::{Access, Service, Span};
 
 /// A thread's share of a round, in loads and stores since it last polled.
 const ACCESSES_PER_ROUND: u32 = 8192;
@@ -39,6 +40,7 @@ struct Thread {
     spin: Spin,
     /// Under lock-step, the place of each call that it is in, and while it is masked, its own.
     places: Vec<u64>,
+    upcoming: Option<Upcoming>,
 }
 
 pub struct Team {
@@ -62,6 +64,7 @@ pub struct Team {
     is_stuck: bool,
     /// Its shared variables, while another team has the processor.
     pub saved_shared: Vec<u8>,
+    watch: Option<TeamWatch>,
 }
 
 impl Team {
@@ -85,6 +88,7 @@ impl Team {
             quiet_rounds: 0,
             is_stuck: false,
             saved_shared: Vec::new(),
+            watch: grid.routine.code.machine.options.watches.then(TeamWatch::default),
         }
     }
 
@@ -97,6 +101,7 @@ impl Team {
         self.barriers.iter_mut().for_each(|barrier| barrier.reset(self.warps.len()));
         self.ready.extend(0..self.live);
         self.saved_shared.clear();
+        self.watch.iter_mut().for_each(|watch| watch.start(number, self.live, self.warp_size));
     }
 
     /// Whether its threads go round in circles, and will until something else changes memory.
@@ -160,11 +165,30 @@ impl Team {
             unstarted => unstarted.insert(processor.start_fiber()?),
         };
         let mut reply = thread.reply;
-        while let Some(request) = fiber.resume(&processor.context, &processor.code.stacks, reply) {
+        loop {
+            if let Some((upcoming, watch)) = thread.upcoming.as_ref().zip(processor.watch.as_mut())
+            {
+                watch.before(upcoming);
+            }
+            let request = fiber.resume(&processor.context, &processor.code.stacks, reply);
+            if let Some((team, watch)) = self.watch.as_mut().zip(processor.watch.as_mut()) {
+                // An atomic read polls before it is made.
+                let is_made =
+                    request.is_none_or(|it| it.service != Service::Poll || it.arguments[0] == 0);
+                thread.upcoming.take_if(|_| is_made).inspect(|it| watch.after(it, team, index));
+                if request.is_some_and(|it| it.service == Service::Fence) {
+                    watch.fence(team, index);
+                    continue;
+                }
+            }
+            let Some(request) = request else { break };
             let [first, second, third, _] = request.arguments;
             match request.service {
                 Service::Access => {
-                    processor.check_access(first, second, Access(third as u32))?;
+                    let access = Access(third as u32);
+                    processor.check_access(first, second, access)?;
+                    thread.upcoming =
+                        processor.upcoming(Span { start: first, bytes: second }, access, fiber);
                     if processor.context.budget.get() >= 0 {
                         continue;
                     }
@@ -325,6 +349,7 @@ impl Team {
                 self.ready.push_back(first + lane);
             });
             self.wakes += group.count_ones();
+            self.watch.iter_mut().for_each(|watch| watch.meet(1 << warp));
         }
     }
 
@@ -348,6 +373,7 @@ impl Team {
             return;
         }
         let votes = barrier.votes;
+        self.watch.iter_mut().for_each(|watch| watch.meet(barrier.arrived));
         for warp in 0..self.warps.len() {
             let waiting = self.barriers[number].release(warp);
             self.wake(warp, waiting, votes);
