@@ -260,6 +260,15 @@ impl Value {
         llvm!(LLVMInstructionSetDebugLoc(self.0, line));
     }
 
+    /// The optimiser drops the line of what it moves out of a loop. Its user most often follows it.
+    pub fn borrow_line(self) {
+        const MOST_STEPS: usize = 32;
+        let mut onwards = std::iter::successors(Some(self), |it| it.next()).take(MOST_STEPS);
+        if let Some(lender) = onwards.find(|it| it.source_line().is_some()) {
+            llvm!(LLVMInstructionSetDebugLoc(self.0, lender.line_or_zero()));
+        }
+    }
+
     pub fn inline(self) {
         self.give_line();
         assert!(llvm!(ferry_inline(self.0)), "a function of Ferry's could not be inlined");

@@ -56,6 +56,9 @@ impl<'a> Instrumenter<'a> {
 
     pub fn instrument(&mut self, instructions: &[Value], context: Value, manifest: &mut Manifest) {
         for &instruction in instructions {
+            if instruction.accessed_pointer().is_some() {
+                instruction.borrow_line();
+            }
             let (b, support) = (Builder::before(instruction), self.support);
             let request = |service| _ = support.request(&b, context, service, &[]);
             let block = instruction.block();

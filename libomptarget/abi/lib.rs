@@ -23,6 +23,7 @@ mod pause;
 mod queries;
 mod rect;
 mod registration;
+mod replay;
 mod routine;
 mod shaped;
 mod strided;

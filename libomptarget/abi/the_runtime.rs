@@ -39,6 +39,7 @@ static AT_EXIT: extern "C" fn() = at_exit;
 
 extern "C" fn at_exit() {
     LazyLock::get(&RUNTIME).inspect(|runtime| runtime.warn_of_ranks_on_one_gpu());
+    LazyLock::get(&RUNTIME).inspect(|runtime| runtime.warn_if_nothing_was_recorded());
     let listeners = LazyLock::get(&RUNTIME).map(|runtime| &runtime.program.listeners);
     if let Some(listeners) = listeners.filter(|listeners| listeners.is_anyone()) {
         ferry_process::streams::flush_the_programs_output();

@@ -15,7 +15,7 @@ macro_rules! refuse {
 }
 
 refuse! {
-    "recording and replaying kernels": __tgt_activate_record_replay, __tgt_target_kernel_replay;
+    "LLVM's record and replay, but has `ferry run --record`": __tgt_activate_record_replay, __tgt_target_kernel_replay;
     "CUDA source built with -foffload-via-llvm":
         llvmLaunchKernel, __llvmPushCallConfiguration, __llvmPopCallConfiguration;
 }

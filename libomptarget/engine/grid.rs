@@ -31,7 +31,7 @@ pub struct Kernel {
     pub name: Arc<str>,
     pub handle: ferry_plugin_api::Kernel,
     pub configuration: KernelConfiguration,
-    pub(crate) convention: &'static Convention,
+    pub convention: &'static Convention,
     has_our_runtime: bool,
     /// How many iterations a thread can run at once.
     batch: u32,

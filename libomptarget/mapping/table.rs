@@ -11,6 +11,7 @@ use crate::block::{Block, Planned, Storage};
 use crate::blocks::{Blocks, Search};
 use crate::changes::{BlockView, Change};
 use crate::clauses::{Lookup, MapItem};
+use crate::memory::Memory;
 use crate::plan::Plan;
 
 /// How many unmapped blocks are remembered, to explain a kernel that uses a stale pointer.
@@ -133,6 +134,15 @@ impl Table {
     /// In order of address.
     pub fn present(&self) -> impl Iterator<Item = BlockView> {
         self.blocks.iter().map(Block::view)
+    }
+
+    /// Keeps the memory of all that is present, whoever unmaps it.
+    pub fn hold_all(&self) -> Vec<Memory> {
+        let memory = |block: &Block| match &block.storage {
+            Storage::Mapped(memory) => Some(memory.clone()),
+            _ => None,
+        };
+        self.blocks.iter().filter_map(memory).collect()
     }
 
     /// The newest first.

@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const CHECKER = 1 << 2;
         const OMPT = 1 << 3;
         const NVTX = 1 << 4;
+        /// It hears no event, but needs each launch to be made alone.
+        const RECORDER = 1 << 5;
     }
 }
 
@@ -63,6 +65,7 @@ impl Listeners {
             .inspect(|path| self.profile.start(path, settings.run.as_deref()));
         self.set(Kinds::PROFILE, settings.profile.is_some());
         self.set(Kinds::CHECKER, settings.check);
+        self.set(Kinds::RECORDER, settings.record.is_some());
         self.set(Kinds::NVTX, settings.has_nvtx_tool);
     }
 

@@ -118,9 +118,17 @@ impl<'a> Watch<'a> {
         Self { listeners, scope, steps: Vec::new() }
     }
 
-    /// The allocator to plan with, if the checker is on.
+    /// `solver.c:88`, or the best that is known.
+    pub fn place(&self) -> &str {
+        &self.scope.place
+    }
+
+    /// The allocator to plan with, if blocks need room between them.
     pub fn allocator(&self) -> Option<Guarding<'a>> {
-        self.listeners.kinds().contains(Kinds::CHECKER).then_some(Guarding(self.scope.device))
+        self.listeners
+            .kinds()
+            .intersects(Kinds::CHECKER | Kinds::RECORDER)
+            .then_some(Guarding(self.scope.device))
     }
 
     /// # Safety

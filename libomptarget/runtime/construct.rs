@@ -8,8 +8,8 @@ use ferry_terms::source::Text;
 
 use crate::ahead::Plain;
 use crate::device::Device;
-use crate::fault;
 use crate::work::{self, Workspace};
+use crate::{fault, record};
 
 pub struct Construct<'a> {
     device: &'a Device,
@@ -260,12 +260,41 @@ impl<'a> Construct<'a> {
         Ok(())
     }
 
+    #[cold]
+    fn run_recorded(
+        &mut self,
+        stream: &mut Stream,
+        kernel: &Kernel,
+        geometry: &Geometry,
+        grid: Grid,
+    ) -> Result<()> {
+        self.copy(stream, Direction::ToDevice)?;
+        self.queueing.wait(stream)?;
+        self.settle();
+        let launch =
+            Launch { kernel, geometry, grid, arguments: &self.space.arguments, may_be_held: false };
+        let place = self.queueing.watch.as_ref().map_or("", |it| it.place());
+        let take = record::begin(self.device, place, &launch, self.space);
+        // SAFETY: as in `copy`.
+        let finished = unsafe { self.queueing.submit(stream, [Command::Launch(launch)]) };
+        let finished = finished.and_then(|()| self.queueing.wait(stream));
+        match take {
+            Some(take) => take.end(finished),
+            None => finished,
+        }
+    }
+
     fn run_on(&mut self, stream: &mut Stream, kernel: &Kernel, geometry: &Geometry) -> Result<()> {
         let (device, grid) = (self.device, self.device.engine.grid(kernel, geometry)?);
         self.tell_privates(true);
         self.space.set_arguments();
-        let finished = self.submit_region(stream, kernel, geometry, grid);
-        let finished = finished.and_then(|()| self.queueing.wait(stream));
+        let finished =
+            match self.queueing.watch.is_some() && device.program.settings().record.is_some() {
+                true => self.run_recorded(stream, kernel, geometry, grid),
+                false => self
+                    .submit_region(stream, kernel, geometry, grid)
+                    .and_then(|()| self.queueing.wait(stream)),
+            };
         let Workspace { clauses, plan, .. } = &mut *self.space;
         finished.map_err(|error| fault::explain(error, device, kernel, &grid, clauses))?;
 

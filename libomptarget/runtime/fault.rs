@@ -3,6 +3,7 @@
 use crate::device::Device;
 use ferry_engine::{Grid, Kernel};
 use ferry_mapping::{Argument, BlockView, Clauses, Lifetime, Lookup};
+use ferry_plugin_registry::PluginKind;
 use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::Error;
 use ferry_terms::source::{self, Text};
@@ -45,8 +46,9 @@ pub fn explain(
         .map(|(index, &argument)| describe(device, clauses, index, argument))
         .unzip();
     let advice: Vec<_> = advice.into_iter().flatten().collect();
-    let overrun = advice.is_empty().then(|| {
-        "`ferry run --check` finds writes outside mapped data, and the simulator any bad access."
+    let overrun = (advice.is_empty() && device.program.settings().record.is_none()).then(|| {
+        "To find the line, save the region with `ferry run --record DIR`, and replay it on the \
+         simulator: see docs/replay.md."
             .to_owned()
     });
     error
@@ -62,7 +64,7 @@ pub fn explain(
                 .flatten(),
         )
         .notes(advice)
-        .notes(overrun.filter(|_| address.is_none()))
+        .notes(overrun.filter(|_| address.is_none() && device.kind != PluginKind::Sim))
 }
 
 fn out_of_reach(device: &Device, address: Option<usize>) -> Vec<String> {
@@ -140,8 +142,16 @@ fn locate(device: &Device, address: usize) -> Option<String> {
             label(&block)
         ));
     }
-    let (_, Storage { range, what }) = nearest(device, address).filter(|it| it.0 <= REACH)?;
+    let (_, Storage { range, what }) = nearest(device, address)?;
+    relate(address, range, &what)
+}
+
+/// Where an address lies, from storage that is near enough to matter.
+pub fn relate(address: usize, range: HostRange, what: &str) -> Option<String> {
     let relation = match address {
+        _ if range.start.saturating_sub(address).max(address.saturating_sub(range.end)) > REACH => {
+            return None;
+        }
         _ if address < range.start => format!("{} before the start", size(range.start - address)),
         _ if address >= range.end => format!("{} past the end", size(address - range.end)),
         _ => format!("at byte {}", address - range.start),

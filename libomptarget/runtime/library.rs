@@ -75,6 +75,10 @@ impl Library {
         self.kernels.values().map(String::as_str)
     }
 
+    pub fn has_kernel(&self, name: &str) -> bool {
+        self.kernel_names().any(|it| it == name)
+    }
+
     /// Each with its size.
     pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
         self.others.iter().filter_map(|entry| match entry.kind {

@@ -1,6 +1,6 @@
 //! What every device needs to know of the program.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ferry_calls::{Host, Server};
@@ -13,6 +13,14 @@ use parking_lot::Mutex;
 
 use crate::library::Registry;
 
+/// How far recording has come.
+#[derive(Default)]
+pub struct Progress {
+    /// Of the selected regions.
+    pub launches: AtomicU64,
+    pub is_done: AtomicBool,
+}
+
 pub struct Program {
     pub libraries: Registry,
     pub listeners: Listeners,
@@ -20,6 +28,7 @@ pub struct Program {
     read_settings: fn() -> Settings,
     pub(crate) device_count: AtomicUsize,
     pub(crate) started_count: AtomicUsize,
+    pub(crate) recorded: Progress,
     /// The devices', for what their kernels leave when they fail.
     pub(crate) servers: Mutex<Vec<&'static Server>>,
     pub(crate) last_words: Mutex<Vec<&'static LastWords>>,
@@ -36,6 +45,7 @@ impl Program {
             read_settings,
             device_count,
             started_count,
+            recorded: Progress::default(),
             servers,
             last_words,
         }
@@ -49,6 +59,11 @@ impl Program {
             self.listeners.start(&settings);
             Arc::new(settings)
         })
+    }
+
+    /// In place of reading them. Nobody listens then.
+    pub(crate) fn preset(&self, settings: Settings) {
+        self.settings.get_or_init(|| Arc::new(settings));
     }
 
     /// That of the devices that have been found so far.

@@ -13,7 +13,7 @@ use crate::discovery::Discovery;
 use crate::library::Registration;
 use crate::program::Program;
 use crate::slot::{Slot, Started};
-use crate::{fault, unified};
+use crate::{fault, record, unified};
 
 /// `omp_initial_device`. In a construct's call it stands for the default device.
 pub const INITIAL_DEVICE: i64 = -1;
@@ -101,6 +101,12 @@ impl Runtime {
 
     pub fn warn_of_ranks_on_one_gpu(&self) {
         self.discovery.warn_of_ranks_on_one_gpu();
+    }
+
+    pub fn warn_if_nothing_was_recorded(&self) {
+        if self.program.listeners.is_anyone() && fork::admit().is_ok() {
+            record::warn_if_idle(self.program);
+        }
     }
 
     /// For a program that has yet to compile its kernels.

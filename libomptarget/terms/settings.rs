@@ -1,6 +1,7 @@
 //! Every environment variable that Ferry reads. `docs/settings.md` lists them.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use ferry_plugin_api::{JitOptions, SimulationOptions};
@@ -43,12 +44,49 @@ pub struct Settings {
     /// The same for all the programs that one `ferry run` starts.
     pub run: Option<String>,
     pub check: bool,
+    pub record: Option<Record>,
     /// Nsight names its library here.
     pub has_nvtx_tool: bool,
     pub failing_call: Option<u64>,
     pub device_debug: u32,
     pub jit: JitOptions,
     pub simulation: SimulationOptions,
+}
+
+#[derive(Debug)]
+pub struct Record {
+    pub folder: PathBuf,
+    /// `None` is the launch that fails.
+    pub selection: Option<Selection>,
+}
+
+/// `solver.c:88`, `88`, or either with a count after it: `solver.c:88:3`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    pub file: Option<PathBuf>,
+    pub line: u32,
+    /// Which of the region's launches, from 1.
+    pub count: u64,
+}
+
+impl FromStr for Selection {
+    type Err = String;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        let mut parts = Vec::from_iter(text.split(':').map(str::trim));
+        let mut numbers = Vec::new();
+        while let Some(number) = parts.last().and_then(|it| it.parse::<u32>().ok()) {
+            numbers.insert(0, number);
+            parts.pop();
+        }
+        let file = Some(parts.join(":")).filter(|it| !it.is_empty());
+        let file = file.map(|it| it.trim_start_matches("./").into());
+        match numbers[..] {
+            [line @ (1..)] => Ok(Self { file, line, count: 1 }),
+            [line @ (1..), count @ (1..)] => Ok(Self { file, line, count: count.into() }),
+            _ => Err("expected FILE:LINE, or FILE:LINE:COUNT with a count from 1".into()),
+        }
+    }
 }
 
 impl Settings {
@@ -77,6 +115,12 @@ impl Settings {
             profile: path("LIBOMPTARGET_PROFILE"),
             run: path(RUN_VARIABLE).map(|it| it.display().to_string()),
             check,
+            record: path("FERRY_RECORD").map(|folder| Record {
+                folder,
+                // A file's name keeps its case.
+                selection: path("FERRY_RECORD_AT")
+                    .and_then(|text| read("FERRY_RECORD_AT", |_| text.to_string_lossy().parse())),
+            }),
             has_nvtx_tool: path("NVTX_INJECTION64_PATH").is_some(),
             failing_call: read("FERRY_FAIL_CALL", whole_number),
             device_debug: read("LIBOMPTARGET_DEVICE_RTL_DEBUG", bits).unwrap_or(0),
@@ -193,6 +237,18 @@ mod tests {
     fn sizes_are_read_as_people_type_them() {
         for text in ["67108864", "0x4000000", "64m", "64mb", "64 mib", "65536k", "0.0625g"] {
             assert_eq!(size::<usize>(text), Ok(64 << 20), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_selection_may_lack_its_file_and_its_count() {
+        let of = |file: Option<&str>, line, count| {
+            Ok(Selection { file: file.map(Into::into), line, count })
+        };
+        assert_eq!(" ./src/Solver.c: 88 ".parse(), of(Some("src/Solver.c"), 88, 1));
+        assert_eq!("88:3".parse(), of(None, 88, 3));
+        for text in ["solver.c", "solver.c:88:0", "1:2:3", ""] {
+            assert!(text.parse::<Selection>().is_err(), "{text}");
         }
     }
 

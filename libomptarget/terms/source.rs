@@ -71,14 +71,17 @@ fn is_fortran_file(text: &str) -> bool {
 
 /// The function and line that the compiler writes into a kernel's name, even without `-g`:
 /// `__omp_offloading_DEVICE_INODE_FUNCTION_lLINE`.
+pub fn function_and_line(kernel: &str) -> Option<(&str, u32)> {
+    let rest = kernel.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
+    let (function, line) = rest.rsplit_once("_l")?;
+    Some((function, line.split('_').next()?.parse().ok()?))
+}
+
 pub fn describe_kernel(name: &str) -> String {
-    let place = || {
-        let rest = name.strip_prefix(KERNEL_PREFIX)?.splitn(3, '_').nth(2)?;
-        let (function, line) = rest.rsplit_once("_l")?;
-        let line: u32 = line.split('_').next()?.parse().ok()?;
-        Some(format!("the target region at line {line} of `{function}`"))
-    };
-    place().unwrap_or_else(|| format!("the kernel `{name}`"))
+    match function_and_line(name) {
+        Some((function, line)) => format!("the target region at line {line} of `{function}`"),
+        None => format!("the kernel `{name}`"),
+    }
 }
 
 /// Copies of the program's strings, which outlive their library. There is one of each text, however

@@ -86,6 +86,10 @@ impl Device for Failing<Box<dyn Device>> {
         unsafe { self.0.free(kind, address) }.and(self.1.count("free", Driver))
     }
 
+    fn allocate_at(&self, ranges: &[std::ops::Range<u64>]) -> Result<bool> {
+        self.1.count("allocate_at", OutOfMemory).and_then(|()| self.0.allocate_at(ranges))
+    }
+
     unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
         self.1.count("pin", OutOfMemory)?;
         // SAFETY: the caller's contract is the plugin's.

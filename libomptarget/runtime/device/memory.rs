@@ -141,6 +141,11 @@ impl Device {
     }
 
     /// The device's range of each allocation that the program has made.
+    /// Keeps the program's own allocations, whoever frees them.
+    pub(crate) fn hold_allocations(&self) -> Vec<ferry_mapping::Memory> {
+        self.allocations.lock().values().map(|(_, (memory, _))| memory.clone()).collect()
+    }
+
     pub(crate) fn allocated_ranges(&self) -> Vec<HostRange> {
         let range =
             |(start, it): (&DeviceAddress, &(usize, _))| HostRange::new(start.0 as usize, it.0);

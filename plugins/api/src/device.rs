@@ -1,11 +1,14 @@
 //! Plugins, their devices, and the code loaded on them.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use crate::{DeviceAddress, DeviceInfo, Fence, Finding, MemoryKind, Queue, Reached, Result};
+use crate::{
+    DeviceAddress, DeviceInfo, Error, ErrorKind, Fence, Finding, MemoryKind, Queue, Reached, Result,
+};
 
 /// A started driver.
 pub trait Plugin: Send + Sync {
@@ -62,6 +65,12 @@ pub trait Device: Send + Sync {
     /// # Safety
     /// `address` came from [`Device::allocate`] with this `kind`, and nothing uses it any more.
     unsafe fn free(&self, kind: MemoryKind, address: DeviceAddress) -> Result<()>;
+
+    /// Puts [`MemoryKind::Device`] memory at exactly these addresses, for good, and says whether they
+    /// were free. The ranges ascend, and do not overlap.
+    fn allocate_at(&self, _ranges: &[Range<u64>]) -> Result<bool> {
+        Err(Error::new(ErrorKind::Unsupported, "this kind of device cannot choose its addresses"))
+    }
 
     /// Makes the program's own memory behave as [`MemoryKind::Pinned`], and gives its address for
     /// kernels.

@@ -28,7 +28,7 @@ pub use fence::{Fence, Reached, Signal, poll_until};
 pub use finding::{Finding, FindingKind};
 pub use memory::{
     ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MANAGED_ALIGNMENT, MemoryKind, Piece, Place,
-    Rect, RectSide, UNWRITTEN,
+    Rect, RectSide, UNWRITTEN, pages_of,
 };
 pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
 pub use target_id::{Processor, TargetId};

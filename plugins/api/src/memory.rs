@@ -1,5 +1,6 @@
 //! Addresses and shapes of memory.
 
+use std::ops::Range;
 use std::{fmt, ops};
 
 /// Every allocation starts at a multiple of this.
@@ -96,4 +97,19 @@ impl RectSide {
     pub fn row(&self, slice: usize, row: usize) -> Place {
         self.start + (slice * self.slice_rows + row) * self.row_pitch
     }
+}
+
+/// The whole pages that hold the ranges, which ascend. Those that touch are joined.
+pub fn pages_of(ranges: &[Range<u64>], page_bytes: u64) -> Vec<Range<u64>> {
+    let widen =
+        |it: &Range<u64>| it.start / page_bytes * page_bytes..it.end.next_multiple_of(page_bytes);
+    let mut pages = Vec::from_iter(ranges.iter().map(widen));
+    pages.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = next.end;
+        }
+        touches
+    });
+    pages
 }

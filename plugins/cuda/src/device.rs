@@ -1,5 +1,6 @@
 //! One GPU: its memory, and the source of its modules and queues.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use cudarc::driver::sys::{
@@ -16,10 +17,10 @@ use crate::context::Context;
 use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::fence::Fences;
-use crate::limits;
 use crate::module::CudaModule;
 use crate::placement::{self, Placement};
 use crate::queue::CudaQueue;
+use crate::{fixed, limits};
 
 pub struct CudaDevice {
     context: Arc<Context>,
@@ -95,6 +96,10 @@ impl Device for CudaDevice {
                 MemoryKind::Pinned => call!(driver, cuMemFreeHost(address.0 as *mut _)),
             }
         })
+    }
+
+    fn allocate_at(&self, ranges: &[Range<u64>]) -> Result<bool> {
+        fixed::allocate_at(&self.context, ranges)
     }
 
     unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {

@@ -9,8 +9,8 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use cudarc::driver::sys::{
     CUDA_KERNEL_NODE_PARAMS_v2_st as NodeParameters, CUDA_MEMCPY3D, CUcontext, CUdevice,
     CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
-    CUgraphExec, CUgraphNode, CUjit_option, CUlaunchConfig, CUlimit, CUmodule, CUpointer_attribute,
-    CUresult, CUstream, CUuuid,
+    CUgraphExec, CUgraphNode, CUjit_option, CUlaunchConfig, CUlimit, CUmemAccessDesc,
+    CUmemAllocationProp, CUmodule, CUpointer_attribute, CUresult, CUstream, CUuuid,
 };
 use ferry_plugin_api::{Error, ErrorKind, Result};
 use libloading::Library;
@@ -71,6 +71,10 @@ driver_functions! {
 
     cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemAllocManaged(*mut CUdeviceptr, usize, c_uint);
+    cuMemAddressReserve(*mut CUdeviceptr, usize, usize, CUdeviceptr, u64);
+    cuMemCreate(*mut u64, usize, *const CUmemAllocationProp, u64);
+    cuMemMap(CUdeviceptr, usize, usize, u64, u64);
+    cuMemSetAccess(CUdeviceptr, usize, *const CUmemAccessDesc, usize);
     cuMemGetInfo_v2(*mut usize, *mut usize);
     cuMemPrefetchAsync(CUdeviceptr, usize, CUdevice, CUstream);
     cuMemFree_v2(CUdeviceptr);

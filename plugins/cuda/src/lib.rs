@@ -12,6 +12,7 @@ mod describe;
 mod device;
 mod driver;
 mod fence;
+mod fixed;
 mod graph;
 mod launch;
 mod lead;

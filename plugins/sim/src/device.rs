@@ -1,5 +1,6 @@
 //! The simulated device.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -98,6 +99,10 @@ impl Device for SimulatedDevice {
         })
     }
 
+    fn allocate_at(&self, ranges: &[Range<u64>]) -> Result<bool> {
+        Ok(self.machine.memory.allocate_at(ranges))
+    }
+
     unsafe fn pin(&self, start: *mut u8, bytes: usize) -> Result<DeviceAddress> {
         if !self.machine.memory.pin(Span { start: start as u64, bytes: bytes as u64 }) {
             return Err(Error::new(ErrorKind::Driver, "part of the range is pinned already"));
@@ -153,7 +158,7 @@ impl Device for SimulatedDevice {
             Origin::Allocated(kind) => kind,
             Origin::Pinned => MemoryKind::Pinned,
             Origin::Placed => MemoryKind::Managed,
-            Origin::Heap | Origin::Global => MemoryKind::Device,
+            Origin::Heap | Origin::Global | Origin::Restored => MemoryKind::Device,
         })
     }
 

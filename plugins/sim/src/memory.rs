@@ -2,11 +2,14 @@
 
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
-use ferry_plugin_api::{ALLOCATION_ALIGNMENT, GARBAGE, MemoryKind};
+use ferry_plugin_api::{ALLOCATION_ALIGNMENT, GARBAGE, MemoryKind, pages_of};
 use parking_lot::RwLock;
 
 use ferry_sim_abi::Span;
+
+const PAGE_BYTES: u64 = 4096;
 
 /// A larger allocation is left untouched, so that it costs only the pages that get used.
 const LARGEST_FILLED: u64 = 64 << 20;
@@ -25,6 +28,8 @@ pub enum Origin {
     Global,
     /// The program's own memory, made managed.
     Placed,
+    /// Device memory at an address that the caller chose.
+    Restored,
 }
 
 pub struct Memory {
@@ -101,6 +106,27 @@ impl Memory {
             unsafe { (start as *mut u8).write_bytes(GARBAGE, bytes as usize) };
         }
         Some(start)
+    }
+
+    /// For good. Says whether the addresses were free.
+    pub fn allocate_at(&self, ranges: &[Range<u64>]) -> bool {
+        let map = |pages: &Range<u64>| {
+            let (start, bytes) =
+                (pages.start as *mut libc::c_void, (pages.end - pages.start) as usize);
+            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
+            // SAFETY: it takes only addresses that are free.
+            unsafe {
+                libc::mmap(start, bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == start
+            }
+        };
+        let is_free = pages_of(ranges, PAGE_BYTES).iter().all(map);
+        for range in ranges.iter().filter(|_| is_free) {
+            self.admit(
+                Span { start: range.start, bytes: range.end - range.start },
+                Origin::Restored,
+            );
+        }
+        is_free
     }
 
     /// Whether [`Memory::allocate`] had given out `start` for this origin.

@@ -16,6 +16,7 @@ mod instrumentation;
 mod libomp;
 mod output;
 mod project_flags;
+mod replay;
 mod rocm;
 mod run;
 mod shared_libraries;
@@ -63,6 +64,8 @@ enum Action {
     Flags(compile::FlagsArguments),
     /// Runs a program on Ferry, also one that was built for LLVM's runtime
     Run(run::Arguments),
+    /// Runs a region that `ferry run --record` saved, and compares its result
+    Replay(replay::Arguments),
     /// Lists this machine's devices, and says why a kind is missing
     Devices(devices::Arguments),
     /// Lists the images, kernels and globals that a program or library carries
@@ -96,6 +99,7 @@ fn act() -> Result<ExitCode> {
         Action::Fc(arguments) => compile::command(Language::Fortran, arguments).map(become_command),
         Action::Flags(arguments) => compile::print_flags(arguments).map(|()| ExitCode::SUCCESS),
         Action::Run(arguments) => run::command(arguments).map(become_command),
+        Action::Replay(arguments) => replay::run(arguments),
         Action::Devices(arguments) => devices::print(arguments).map(|()| ExitCode::SUCCESS),
         Action::Inspect(arguments) => inspect::print(arguments),
         Action::Doctor(arguments) => doctor::print(arguments),

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use ferry_plugin_registry::PluginKind;
-use ferry_terms::settings::RUN_VARIABLE;
+use ferry_terms::settings::{RUN_VARIABLE, Selection};
 
 use crate::installation::{Installation, LIBRARY, prepend};
 
@@ -22,9 +22,19 @@ pub struct Arguments {
     /// Writes a trace for Perfetto, and prints where the time went, as LIBOMPTARGET_PROFILE does
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Saves the region that fails, for `ferry replay`, as FERRY_RECORD does
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
+    /// Saves this region instead, at its first launch or at number COUNT, as FERRY_RECORD_AT does
+    #[arg(long, value_name = "FILE:LINE[:COUNT]", requires = "record", value_parser = selection)]
+    at: Option<String>,
     /// The program, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     program: Vec<OsString>,
+}
+
+fn selection(text: &str) -> Result<String, String> {
+    text.parse::<Selection>().map(|_| text.into())
 }
 
 pub fn command(arguments: Arguments) -> Result<Command> {
@@ -54,6 +64,12 @@ pub fn command(arguments: Arguments) -> Result<Command> {
             SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
         );
         command.env("LIBOMPTARGET_PROFILE", file).env(RUN_VARIABLE, run);
+    }
+    if let Some(folder) = arguments.record {
+        std::fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        command.env("FERRY_RECORD", std::path::absolute(folder)?);
+        command.env("FERRY_RECORD_AT", arguments.at.unwrap_or_default());
     }
     command.envs(arguments.on.map(|kind| ("FERRY_ON", kind.name()))).args(&arguments.program[1..]);
     Ok(command)
