@@ -74,7 +74,8 @@ def measure(folder: Path) -> None:
     row("100,000 teams of 128 threads", grid, f"peak resident memory {peak / 1e6:.0f} MB")
     for name, kernel, plain in (("Triad", "triad", triad), ("The teams", "grid", grid)):
         checked = [run(sim, kernel, cache, "on") for _ in range(RUNS)]
-        row(f"{name}, with --check", checked, f"{median(checked) / median(plain):.1f} times as long")
+        slowdown = median(checked) / median(plain)
+        row(f"{name}, with --check", checked, f"{slowdown:.1f} times as long")
 
 
 def main() -> None:

@@ -13,7 +13,8 @@ namespace {
 
 struct Filter : DiagnosticConsumer {
   Filter(std::unique_ptr<DiagnosticConsumer> Printer, StringRef List, StringRef Source)
-      : Printer(std::move(Printer)), Source(Source), Shown(List, Failure, llvm::sys::fs::OF_Append) {
+      : Printer(std::move(Printer)), Source(Source),
+        Shown(List, Failure, llvm::sys::fs::OF_Append) {
     if (auto Text = llvm::MemoryBuffer::getFileAsStream(List))
       for (llvm::line_iterator Line(**Text); !Line.is_at_end(); ++Line)
         Earlier.insert(*Line);

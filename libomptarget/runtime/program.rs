@@ -29,6 +29,7 @@ pub struct Program {
     pub(crate) device_count: AtomicUsize,
     pub(crate) started_count: AtomicUsize,
     pub(crate) recorded: Progress,
+    is_replay: AtomicBool,
     /// The devices', for what their kernels leave when they fail.
     pub(crate) servers: Mutex<Vec<&'static Server>>,
     pub(crate) last_words: Mutex<Vec<&'static LastWords>>,
@@ -46,6 +47,7 @@ impl Program {
             device_count,
             started_count,
             recorded: Progress::default(),
+            is_replay: AtomicBool::new(false),
             servers,
             last_words,
         }
@@ -61,8 +63,9 @@ impl Program {
         })
     }
 
-    /// In place of reading them. Nobody listens then.
-    pub(crate) fn preset(&self, settings: Settings) {
+    /// The settings are not read then, and nobody listens.
+    pub(crate) fn begin_replay(&self, settings: Settings) {
+        self.is_replay.store(true, Ordering::Relaxed);
         self.settings.get_or_init(|| Arc::new(settings));
     }
 
@@ -86,6 +89,11 @@ impl Program {
 
 impl Host for Program {
     fn symbol(&self, name: &str) -> Result<usize> {
+        if self.is_replay.load(Ordering::Relaxed) {
+            return Err(Error::new(
+                "the kernel's output needs its program, so it cannot be replayed",
+            ));
+        }
         self.libraries.host_symbol(name).ok_or_else(|| {
             Error::new(format!("a kernel's output needs `{name}`, which the host's code lacks"))
                 .note("Write the same kind of output somewhere in the host's code too.")

@@ -24,7 +24,8 @@ static void many_arguments(void) {
 static void reductions(int teams) {
   long sum = 5;
   long most = 0;
-#pragma omp target teams distribute parallel for reduction(+ : sum) reduction(max : most) num_teams(teams)
+#pragma omp target teams distribute parallel for reduction(+ : sum) reduction(max : most)          \
+    num_teams(teams)
   for (int i = 0; i < 1000; i++) {
     sum += i;
     most = most > i ? most : i;

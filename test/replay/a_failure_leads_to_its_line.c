@@ -1,6 +1,6 @@
 // The launch that fails on the device is saved, and the simulator names its line, thread and array.
 //
-// REQUIRES: (sim && nvptx) || cuda
+// REQUIRES: (sim && nvptx) || (cuda && llc)
 // BUILD: %ferry cc --for %if cuda %{ sim,%for %} %else %{ sim %} -O2 -g1 %s -o %t
 // RUN: rm -rf %t.d && not %ferry run --record %t.d %t 2>&1 | FileCheck %s --check-prefix=SAVED
 // RUN: not %ferry replay %t.d 2>&1 | grep 'the kernel failed'

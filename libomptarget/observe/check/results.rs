@@ -98,8 +98,8 @@ pub fn downloaded(
     let is_element = |bytes: usize| {
         is_section || elements.checked_mul(bytes as u64) == Some(block.range.len() as u64)
     };
-    // SAFETY: the copy has just written these bytes, and the construct has not returned.
     let in_part = |range| {
+        // SAFETY: the copy has just written these bytes, and the construct has not returned.
         unwritten(range, block.on_device(range).0, unsafe { shadow::host_bytes(range) }, is_element)
     };
     let mut runs = fresh.flat_map(in_part);

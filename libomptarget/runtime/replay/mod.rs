@@ -103,7 +103,7 @@ pub unsafe fn replay(
     settings.stack_bytes = settings.stack_bytes.or(description.stack_bytes.map(|it| it as usize));
     settings.heap_bytes = settings.heap_bytes.or(description.heap_bytes.map(|it| it as usize));
     settings.dynamic_shared_bytes = description.shared_bytes;
-    runtime.program.preset(settings);
+    runtime.program.begin_replay(settings);
     // SAFETY: the file stays mapped, and the runtime only compares the entries' addresses.
     unsafe { runtime.program.libraries.add(registration(&recording)) };
 
