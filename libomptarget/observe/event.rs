@@ -95,6 +95,8 @@ pub enum Event<'a> {
     Starting(&'a Operation),
     /// It has been queued. In single steps, a copy has also landed.
     Started(&'a Operation),
+    /// The wait for what was started has failed, as after a kernel's fault.
+    Failed,
     /// Told only if a listener wants times.
     Finished(&'a Operation, Span),
 }

@@ -242,7 +242,8 @@ impl<'a> Watch<'a> {
     }
 
     pub fn wait(&mut self, stream: &mut Stream) -> Result<()> {
-        stream.wait()?;
+        // SAFETY: the event names no memory.
+        stream.wait().inspect_err(|_| unsafe { self.tell(&Event::Failed) })?;
         if self.steps.is_empty() {
             return Ok(());
         }

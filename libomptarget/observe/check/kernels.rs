@@ -64,7 +64,7 @@ impl Checker {
         Ok(())
     }
 
-    pub(super) fn after_kernel(&mut self, scope: &Scope<'_>) -> Result<()> {
+    pub(super) fn tell_sightings(&mut self, scope: &Scope<'_>) {
         for finding in scope.device.driver().take_findings() {
             let key = key_of_holder(&self.blocks, scope.device.number(), finding.address);
             sightings::add(
@@ -74,6 +74,10 @@ impl Checker {
                 &mut self.findings,
             );
         }
+    }
+
+    pub(super) fn after_kernel(&mut self, scope: &Scope<'_>) -> Result<()> {
+        self.tell_sightings(scope);
         let reached = self.named.remove(&scope.id).unwrap_or_default();
         for keys in reached.chunks(MOST_BLOCKS_EVERY_TIME) {
             // One wait serves them all.

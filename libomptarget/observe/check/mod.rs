@@ -118,6 +118,11 @@ impl Checker {
             }
             Event::Starting(Operation::Launch(launch)) => self.before_kernel(scope, launch),
             Event::Finished(Operation::Launch(_), _) => self.after_kernel(scope),
+            // A race is often the cause of the fault.
+            Event::Failed => {
+                self.tell_sightings(scope);
+                Ok(())
+            }
             Event::Ended => {
                 self.named.remove(&scope.id);
                 Ok(())

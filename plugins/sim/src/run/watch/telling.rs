@@ -62,7 +62,7 @@ impl Areas {
 
 /// LLVM names the copy of a local that a team shares for that local, if names are kept.
 fn shared_name(symbol: &str) -> String {
-    let name = symbol.split('.').next().unwrap_or_default();
+    let name = symbol.split('.').next().unwrap_or_default().trim_end_matches(char::is_numeric);
     match name.strip_suffix("_shared").unwrap_or(name) {
         "" | TEAM_STACK | "ferry" => "a team's variable".into(),
         name => format!("the team's `{}`", name.trim_end_matches(char::is_numeric)),
