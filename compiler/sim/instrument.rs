@@ -56,7 +56,9 @@ impl<'a> Instrumenter<'a> {
 
     pub fn instrument(&mut self, instructions: &[Value], context: Value, manifest: &mut Manifest) {
         for &instruction in instructions {
-            if instruction.accessed_pointer().is_some() {
+            // A debugger takes the first line for the end of the prologue, which stores the parameters.
+            if instruction.accessed_pointer().is_some_and(|it| !it.uncast().is(Opcode::LLVMAlloca))
+            {
                 instruction.borrow_line();
             }
             let (b, support) = (Builder::before(instruction), self.support);
