@@ -128,7 +128,7 @@ pub fn command(language: Language, arguments: Arguments) -> Result<Command> {
         }
     }
     let compiler = compiler(language)?;
-    let mut flags = Flags::new(language, &targets, Some(&compiler))?;
+    let mut flags = Flags::new(language, &targets, Some(&compiler), &rest)?;
     flags.add_tuning(language, &targets, !no_tuning)?;
     if language != Language::Fortran {
         rest = instrumentation::fit_to_devices(rest, &targets, &mut flags)?;
@@ -161,7 +161,7 @@ pub fn print_flags(arguments: FlagsArguments) -> Result<()> {
     let targets = arguments.targets.resolve(&[])?;
     // The flags may be for a compiler that is not on PATH.
     let compiler = compiler(arguments.language).ok();
-    let mut flags = Flags::new(arguments.language, &targets, compiler.as_deref())?;
+    let mut flags = Flags::new(arguments.language, &targets, compiler.as_deref(), &[])?;
     flags.add_tuning(arguments.language, &targets, !arguments.no_tuning)?;
     if let Some(compiler) = compiler {
         check_stage(arguments.language, &compiler)?;

@@ -30,10 +30,6 @@ pub enum Language {
     Fortran,
 }
 
-pub fn host_triple() -> String {
-    format!("{}-pc-linux-gnu", std::env::consts::ARCH)
-}
-
 #[derive(Default)]
 pub struct Flags {
     always: Vec<OsString>,
@@ -47,10 +43,11 @@ impl Flags {
         language: Language,
         targets: &[BuildTarget],
         compiler: Option<&Path>,
+        of_the_user: &[OsString],
     ) -> Result<Self> {
         let installation = Installation::find()?;
         let (mut flags, lib) = (Self::default(), installation.lib());
-        let host = host_triple();
+        let host = targets::host_triple();
         let triple = |target: &BuildTarget| match target {
             BuildTarget::Host => &host,
             BuildTarget::Sim | BuildTarget::Nvidia(_) => NVPTX,
@@ -71,7 +68,9 @@ impl Flags {
             flags.add([flag("-fplugin=", &installation.clang_plugin())]);
         }
         flags.linking.push(flag("-B", &lib.join(shared_libraries::FOLDER)));
-        let needs_libomp = compiler.is_none_or(|it| libomp::outdated_beside(it).is_some());
+        let mut searched = shared_libraries::values_of("-L", of_the_user).map(Path::new);
+        let needs_libomp = !searched.any(|folder| folder.join("libomp.so").exists())
+            && compiler.is_none_or(|it| libomp::outdated_beside(it).is_some());
         let own_libomp = libomp::own_folder(&installation).filter(|_| needs_libomp);
         let folders = Vec::from_iter([lib].into_iter().chain(own_libomp));
         flags.linking.extend(folders.iter().map(|folder| flag("-L", folder)));

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use crate::flags::{Flags, host_triple};
+use crate::flags::Flags;
 use crate::installation::Installation;
 use crate::stand_ins;
-use crate::targets::BuildTarget;
+use crate::targets::{BuildTarget, host_triple};
 
 const SANITIZER: &str = "-fsanitize";
 const COUNTERS: [&str; 10] = [

@@ -14,15 +14,15 @@ use object::read::elf::ElfFile64;
 use object::{NativeEndian, Object, ObjectKind, ObjectSection};
 
 use crate::examined::Examined;
-use crate::flags::host_triple;
 use crate::installation::flag;
+use crate::targets::host_triple;
 
 /// The `-B` folder, under the installation's `lib`.
 pub const FOLDER: &str = "ferry/link";
 pub const WRAPPER: &str = "clang-linker-wrapper";
 
 /// What follows each `name` among a linker's arguments, in the same word or the next.
-fn values_of<'a>(name: &'a str, words: &'a [OsString]) -> impl Iterator<Item = &'a OsStr> {
+pub fn values_of<'a>(name: &'a str, words: &'a [OsString]) -> impl Iterator<Item = &'a OsStr> {
     words.iter().enumerate().filter_map(move |(place, word)| {
         match word.as_bytes().strip_prefix(name.as_bytes())? {
             [] => words.get(place + 1).map(OsString::as_os_str),

@@ -207,3 +207,7 @@ fn of_this_machine() -> Vec<BuildTarget> {
     };
     plugin.devices().iter().map(|gpu| build_for(gpu.target)).collect()
 }
+
+pub fn host_triple() -> String {
+    format!("{}-pc-linux-gnu", std::env::consts::ARCH)
+}
