@@ -1,5 +1,6 @@
 //! A construct's data clauses, free of the compiler's encoding.
 
+use ferry_plugin_api::DeviceAddress;
 use ferry_terms::address::HostRange;
 use ferry_terms::source::Text;
 
@@ -69,6 +70,13 @@ pub struct Private {
     pub base: usize,
     pub initialised: bool,
     pub name: Text,
+}
+
+impl Private {
+    /// Where its copy starts, given the address that the kernel gets.
+    pub fn start_of_copy(&self, argument: u64) -> DeviceAddress {
+        DeviceAddress(argument) + self.range.start.wrapping_sub(self.base)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

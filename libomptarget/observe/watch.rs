@@ -149,7 +149,7 @@ impl<'a> Watch<'a> {
 
     pub fn tell_privates(&self, clauses: &Clauses, plan: &Plan, are_new: bool) {
         for (private, &base) in clauses.privates.iter().zip(&plan.private_addresses) {
-            let address = DeviceAddress(base) + private.range.start.wrapping_sub(private.base);
+            let address = private.start_of_copy(base);
             let bytes = private.range.len();
             let event = match are_new {
                 true => Event::Allocated { address, bytes },

@@ -62,7 +62,7 @@ fn everything(
             .map(|it| data("memory from omp_target_alloc".into(), it)),
     );
     for (private, &base) in space.clauses.privates.iter().zip(&space.plan.private_addresses) {
-        let start = (base as usize).wrapping_add(private.range.start.wrapping_sub(private.base));
+        let start = private.start_of_copy(base).0 as usize;
         let name = private.name.expression().unwrap_or_else(|| "a private copy".into());
         all.push(data(name, HostRange { start, end: start + private.range.len() }));
     }
@@ -92,9 +92,7 @@ pub fn copy_reachable(
     let mut named = Vec::from_iter(looked_up.map(|it| it.device.0));
     drop(table);
     let privates = space.clauses.privates.iter().zip(&space.plan.private_addresses);
-    named.extend(
-        privates.map(|(it, base)| base.wrapping_add(it.range.start.wrapping_sub(it.base) as u64)),
-    );
+    named.extend(privates.map(|(it, &base)| it.start_of_copy(base).0));
 
     let all = everything(device, library, &blocks, space);
     let holder = |address: u64| {
