@@ -31,6 +31,23 @@ fn is_own(pointer: Value) -> bool {
     }
 }
 
+/// Whether its values can be taken as integers of their size.
+fn has_plain_bits(b: &Builder, ty: Type) -> bool {
+    let is_number = |it: Type| it.float_bits().or(it.integer_bits()).is_some_and(|bits| bits >= 8);
+    let is_whole = b.stored_size_of(ty).is_power_of_two();
+    ty.is_pointer() || is_whole && is_number(if ty.is_vector() { ty.parts()[0] } else { ty })
+}
+
+/// Whether the store will leave the bytes as they are.
+fn is_silent(b: &Builder, store: Value) -> Value {
+    let (value, pointer) = (b.freeze(store.operand(0)), store.operand(1));
+    let bits = b.int(8 * b.stored_size_of(value.ty()) as u32);
+    let new = if value.ty().is_pointer() { b.to_word(value) } else { b.bitcast(value, bits) };
+    let old = b.load(bits, pointer);
+    old.set_alignment(1);
+    b.compare(old, EQUAL, new)
+}
+
 impl<'a> Instrumenter<'a> {
     pub fn new(architecture: &'a Architecture, support: Support) -> Self {
         Self {
@@ -104,6 +121,7 @@ impl<'a> Instrumenter<'a> {
         }
     }
 
+    /// Gives the arguments of the check, if it needs one.
     fn check(
         &mut self,
         b: &Builder,
@@ -111,14 +129,13 @@ impl<'a> Instrumenter<'a> {
         (pointer, bytes): (Value, Value),
         kind: u32,
         alignment: u32,
-    ) {
-        if !is_own(pointer) || !bytes.is_constant() {
+    ) -> Option<[Value; 4]> {
+        (!is_own(pointer) || !bytes.is_constant()).then(|| {
             let access = b.i32(Access::new(self.next_site(), kind, alignment).0.into());
-            b.call(
-                self.support.access,
-                &[context, b.to_word(pointer), b.resize(bytes, 64), access],
-            );
-        }
+            let arguments = [context, b.to_word(pointer), b.resize(bytes, 64), access];
+            b.call(self.support.access, &arguments);
+            arguments
+        })
     }
 
     fn memory(&mut self, b: &Builder, context: Value, access: Value) {
@@ -136,13 +153,22 @@ impl<'a> Instrumenter<'a> {
         let bytes = b.i64(size as i64);
         let (is_atomic, (acquires, releases)) =
             (access.is_atomic() || access.is_volatile(), access.ordering());
+        let note = self.support.note.filter(|_| !is_atomic && (kind == 0 || has_plain_bits(b, ty)));
         let traits = [
+            (note.is_some(), Access::NOTED),
             (is_atomic, Access::ATOMIC),
             (acquires, Access::ACQUIRES),
             (releases, Access::RELEASES),
         ];
         let bits = traits.into_iter().filter(|it| it.0).fold(kind, |bits, it| bits | it.1);
-        self.check(b, context, (pointer, bytes), bits, alignment);
+        let checked = self.check(b, context, (pointer, bytes), bits, alignment);
+        if let Some((note, mut arguments)) = note.zip(checked).filter(|_| size > 0) {
+            if kind == Access::WRITES {
+                let silent = b.select(is_silent(b, access), b.i32(Access::SILENT.into()), 0);
+                arguments[3] = b.or(arguments[3], silent);
+            }
+            b.call(note, &arguments);
+        }
         if kind != Access::WRITES && is_atomic {
             self.support.request(b, context, Service::Poll, &[b.to_word(pointer), bytes]);
         }
@@ -183,7 +209,7 @@ impl<'a> Instrumenter<'a> {
                 self.check(b, context, (to, bytes), Access::WRITES, 1);
             }
             (Some("memset"), &[to, _, bytes, ..]) => {
-                self.check(b, context, (to, bytes), Access::WRITES, 1)
+                self.check(b, context, (to, bytes), Access::WRITES, 1);
             }
             (Some("trap" | "debugtrap" | "ubsantrap"), _) => {
                 _ = support.request(b, context, Service::Trap, &[])

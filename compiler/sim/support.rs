@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use ferry_sim_abi::{Access, Context, SUPPORT_PREFIX, Service, Span};
+use ferry_sim_abi::{Access, Context, Journal, Noted, SUPPORT_PREFIX, Service, Span};
 
 use crate::ir::relation::{AT_LEAST, AT_MOST, EQUAL, SIGNED_AT_LEAST};
 use crate::ir::{Builder, FloatRelation, Linkage, Module, Type, Value, Visibility};
@@ -16,6 +16,8 @@ pub struct Support {
     pub reserve: Value,
     /// `(context, address, bytes, access)`
     pub access: Value,
+    /// The same, after that. Only a watched image has it.
+    pub note: Option<Value>,
     /// `(is_undefined)`, before a division.
     pub divide: Value,
     is_watched: bool,
@@ -34,6 +36,16 @@ fn field(b: &Builder, context: Value, offset: usize) -> Value {
     b.offset(context, offset as i64)
 }
 
+fn holds(b: &Builder, span: Value, address: Value, bytes: Value) -> Value {
+    let size = b.load(b.int(64), field(b, span, offset_of!(Span, bytes)));
+    let room = b.math("usub.sat", &[size, b.sub(address, b.load(b.int(64), span))]);
+    b.compare(bytes, AT_MOST, room)
+}
+
+fn has(b: &Builder, access: Value, bit: u32) -> Value {
+    b.compare(b.and(access, i64::from(bit)), EQUAL, i64::from(bit))
+}
+
 fn stack_pointer(b: &Builder) -> Value {
     b.intrinsic("stacksave", &[b.pointer()], &[])
 }
@@ -49,6 +61,7 @@ impl Support {
             request,
             reserve: request,
             access: request,
+            note: None,
             divide: request,
             is_watched,
         };
@@ -56,6 +69,7 @@ impl Support {
         Self {
             reserve: partial.define_reserve(module),
             access: partial.define_access(module),
+            note: is_watched.then(|| partial.define_note(module)),
             divide: partial.define_divide(module),
             ..partial
         }
@@ -112,11 +126,7 @@ impl Support {
             (b.this_function(), [0, 1, 2, 3].map(|n| given[n]));
         function.preserve_all_registers();
         let [count, ask, done] = [(); 3].map(|()| function.add_block());
-        let lies_in = |span: Value| {
-            let size = b.load(word, field(&b, span, offset_of!(Span, bytes)));
-            let room = b.math("usub.sat", &[size, b.sub(address, b.load(word, span))]);
-            b.compare(bytes, AT_MOST, room)
-        };
+        let lies_in = |span| holds(&b, span, address, bytes);
         let misalignment =
             b.and(b.resize(address, 32), b.and(access, i64::from(Access::ALIGNMENT)));
         b.require(b.compare(misalignment, EQUAL, 0), ask);
@@ -131,20 +141,52 @@ impl Support {
         b.require(b.compare(left, SIGNED_AT_LEAST, 0), ask);
         let slot = b.resize(b.shr(access, i64::from(Access::SLOT_SHIFT)), 64);
         let recent = field(&b, context, offset_of!(Context, recent));
-        match self.is_watched {
-            true => b.jump(ask),
-            false => b.branch(
-                lies_in(b.offset(recent, b.mul(slot, size_of::<Span>() as i64))),
-                done,
-                ask,
-            ),
+        if self.is_watched {
+            b.require(has(&b, access, Access::NOTED), ask);
         }
+        b.branch(lies_in(b.offset(recent, b.mul(slot, size_of::<Span>() as i64))), done, ask);
 
         b.go_to(ask);
         b.call(
             self.define_cold(module, Service::Access, 3),
             &[address, bytes, b.resize(access, 64)],
         );
+        b.jump(done);
+        b.go_to(done);
+        b.finish();
+        function
+    }
+
+    fn define_note(self, module: Module) -> Value {
+        let (word, half) = (module.int(64), module.int(32));
+        let (b, given) =
+            new_function(module, "note", module.void(), &[module.pointer(), word, word, half]);
+        let (function, [context, address, bytes, access]) =
+            (b.this_function(), [0, 1, 2, 3].map(|n| given[n]));
+        function.preserve_all_registers();
+        let [append, ask, done] = [(); 3].map(|()| function.add_block());
+        let stack = field(&b, context, offset_of!(Context, stack));
+        b.branch(holds(&b, stack, address, bytes), done, append);
+
+        b.go_to(append);
+        let length = field(&b, context, offset_of!(Context, journal.length));
+        let (index, entries) =
+            (b.load(word, length), field(&b, context, offset_of!(Context, journal.entries)));
+        let entry = b.offset(entries, b.mul(index, size_of::<Noted>() as i64));
+        let instruction = b.intrinsic("returnaddress", &[], &[b.i32(0)]);
+        b.store(address, field(&b, entry, offset_of!(Noted, span.start)));
+        b.store(bytes, field(&b, entry, offset_of!(Noted, span.bytes)));
+        b.store(instruction, field(&b, entry, offset_of!(Noted, instruction)));
+        b.store(access, field(&b, entry, offset_of!(Noted, access)));
+        b.store(b.add(index, 1), length);
+        let is_full = b.compare(index, EQUAL, Journal::CAPACITY as i64 - 1);
+        let found = b.load(half, b.word_as(b.and(address, -4), b.pointer()));
+        let unwritten = b.load(half, field(&b, context, offset_of!(Context, journal.unwritten)));
+        let reads = b.compare(b.and(access, i64::from(Access::WRITES)), EQUAL, 0);
+        b.branch(b.or(is_full, b.and(reads, b.compare(found, EQUAL, unwritten))), ask, done);
+
+        b.go_to(ask);
+        b.call(self.define_cold(module, Service::Journal, 0), &[]);
         b.jump(done);
         b.go_to(done);
         b.finish();

@@ -169,6 +169,12 @@ impl Stream {
         Ok(self.marks.len() - 1)
     }
 
+    /// The same, but the time that the host takes to queue the launch does not count as the kernel's.
+    pub fn mark_before_launch(&mut self) -> Result<usize> {
+        self.busy().pause().context(|| "cannot time the work")?;
+        self.mark()
+    }
+
     /// Call it after a wait. The device tells the distances, and the host when the first mark was.
     pub fn take_marks(&mut self) -> Result<Vec<Instant>> {
         let on_host = std::mem::take(&mut self.marks);

@@ -25,6 +25,20 @@ impl Table {
         clauses.items.iter().all(|item| self.blocks.overlapping(item.range).next().is_some())
     }
 
+    /// The size of the items that are not present, or are always copied.
+    pub fn bytes_to_move(&self, clauses: &Clauses) -> usize {
+        let may_move = |item: &&MapItem| {
+            item.has(Modifiers::ALWAYS) || self.blocks.overlapping(item.range).next().is_none()
+        };
+        clauses
+            .items
+            .iter()
+            .filter(|it| !it.range.is_empty())
+            .filter(may_move)
+            .map(|it| it.range.len())
+            .sum()
+    }
+
     /// The short way for the usual region, which finds all present and copies nothing.
     #[inline]
     pub(crate) fn pass_if_present(

@@ -60,6 +60,23 @@ pub struct Scope<'a> {
     pub caller: usize,
     pub began: Instant,
     pub tool_data: ToolData,
+    /// If the profile may let it stand for other launches.
+    pub likeness: Option<Likeness>,
+}
+
+/// What launches have in common that can be expected to take about as long.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Likeness {
+    device: usize,
+    region: usize,
+    magnitudes: [u32; 2],
+}
+
+impl Likeness {
+    pub fn new(device: usize, region: usize, trip_count: u64, copied_bytes: usize) -> Self {
+        let magnitudes = [trip_count, copied_bytes as u64].map(u64::leading_zeros);
+        Self { device, region, magnitudes }
+    }
 }
 
 /// An OMPT tool's own words for the construct, and for its current operation.
@@ -189,6 +206,11 @@ impl Motion {
 }
 
 impl Span {
+    /// On the host, until now.
+    pub fn since(start: Instant) -> Self {
+        Self { start, end: Instant::now(), stream: None }
+    }
+
     pub fn duration(&self) -> Duration {
         self.end - self.start
     }

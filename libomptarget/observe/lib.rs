@@ -16,7 +16,7 @@ mod watch;
 
 pub use check::describe_finding;
 pub use debug::route_logs;
-pub use event::{Event, Operation, ScopeKind, Side, Subject};
+pub use event::{Event, Likeness, Operation, ScopeKind, Side, Subject};
 pub use info::dump_table;
 pub use listeners::Listeners;
 pub use watch::Watch;

@@ -6,14 +6,14 @@ use std::time::Instant;
 use ferry_terms::settings::Settings;
 
 use crate::check::Checking;
-use crate::event::{Event, Scope, Subject};
+use crate::event::{Event, Likeness, Scope, Subject};
 use crate::info::{self, Lines};
 use crate::names::Names;
 use crate::ompt;
 use crate::profile::Profiling;
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, PartialEq)]
     pub(crate) struct Kinds: u32 {
         /// `LIBOMPTARGET_INFO` and `LIBOMPTARGET_DEBUG`.
         const LINES = 1;
@@ -48,6 +48,27 @@ impl Listeners {
         !self.kinds().is_empty()
     }
 
+    /// Whether a region may go unwatched, since only the profile listens.
+    pub fn need_only_samples(&self) -> bool {
+        self.kinds() == Kinds::PROFILE
+    }
+
+    /// Runs `launch` unless the profile wants to time this one.
+    pub fn unless_sampled<T>(&self, likeness: Likeness, launch: impl FnOnce() -> T) -> Option<T> {
+        let place = self.profile.skip(likeness)?;
+        let (began, result) = (Instant::now(), launch());
+        self.profile.add_waiting("untimed target", &place, began);
+        Some(result)
+    }
+
+    /// For a wait between constructs.
+    #[inline]
+    pub fn waiting(&self, wait: impl FnOnce()) {
+        let began = self.kinds().contains(Kinds::PROFILE).then(Instant::now);
+        wait();
+        began.inspect(|&began| self.profile.add_waiting("waiting", "waiting", began));
+    }
+
     /// Gives those that listened before.
     fn set(&self, kinds: Kinds, listens: bool) -> Kinds {
         Kinds::from_bits_retain(match listens {
@@ -76,6 +97,9 @@ impl Listeners {
     /// Call it when a library comes or goes.
     pub fn forget_addresses(&self) {
         self.names.forget();
+        if self.kinds().contains(Kinds::PROFILE) {
+            self.profile.forget_regions();
+        }
     }
 
     /// A child from `fork` has only a copy of what was gathered. This only stores to an atomic.

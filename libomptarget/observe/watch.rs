@@ -13,7 +13,9 @@ use ferry_terms::error::Result;
 use ferry_terms::source::{self, Text};
 
 use crate::check::Guarding;
-use crate::event::{self, Event, Motion, Operation, Scope, ScopeKind, Span, Subject, Submission};
+use crate::event::{
+    self, Event, Likeness, Motion, Operation, Scope, ScopeKind, Span, Subject, Submission,
+};
 use crate::listeners::{Kinds, Listeners};
 use crate::names;
 
@@ -114,8 +116,13 @@ impl<'a> Watch<'a> {
             caller: if listeners.kinds().contains(Kinds::OMPT) { names::caller() } else { 0 },
             began,
             tool_data: Default::default(),
+            likeness: None,
         };
         Self { listeners, scope, steps: Vec::new() }
+    }
+
+    pub fn stand_for(&mut self, likeness: Option<Likeness>) {
+        self.scope.likeness = likeness;
     }
 
     /// `solver.c:88`, or the best that is known.
@@ -174,7 +181,7 @@ impl<'a> Watch<'a> {
         tell(Event::Began(None));
         tell(Event::Starting(operation));
         let (start, result) = (Instant::now(), work());
-        let span = Span { start, end: Instant::now(), stream: None };
+        let span = Span::since(start);
         tell(Event::Started(operation));
         tell(Event::Finished(operation, span));
         tell(Event::Ended);
@@ -222,22 +229,32 @@ impl<'a> Watch<'a> {
         let Some(first) = operations.first() else { return submit(stream, command) };
         // SAFETY: the caller's contract.
         operations.iter().for_each(|it| unsafe { self.tell(&Event::Starting(it)) });
-        let wants_times = self.reads_data() || self.listeners.kinds().contains(Kinds::PROFILE);
-        let marks = if wants_times {
-            let start =
-                self.steps.last().map_or_else(|| stream.mark(), |step| Ok(step.marks[1]))?;
+        let (began, is_launch) = (Instant::now(), matches!(first, Operation::Launch(_)));
+        let marks = if self.listeners.kinds().intersects(Kinds::PROFILE | Kinds::OMPT) {
+            let start = match self.steps.last() {
+                _ if is_launch => stream.mark_before_launch()?,
+                Some(step) => step.marks[1],
+                None => stream.mark()?,
+            };
             submit(stream, command)?;
             Some([start, stream.mark()?])
         } else {
             submit(stream, command).map(|()| None)?
         };
         // Tools read what a copy has brought as soon as they hear of its end.
-        if self.reads_data() && !matches!(first, Operation::Launch(_)) {
+        if self.reads_data() && !is_launch {
             stream.wait()?;
         }
         // SAFETY: the caller's contract.
         operations.iter().for_each(|it| unsafe { self.tell(&Event::Started(it)) });
-        self.steps.extend(marks.map(|marks| Step { operations, marks }));
+        match marks {
+            Some(marks) => self.steps.push(Step { operations, marks }),
+            None if self.reads_data() => {
+                self.wait(stream)?;
+                self.tell_times(&operations, Span::since(began));
+            }
+            None => {}
+        }
         if self.reads_data() { self.wait(stream) } else { Ok(()) }
     }
 
@@ -249,19 +266,22 @@ impl<'a> Watch<'a> {
         }
         let times = stream.take_marks()?;
         for Step { operations, marks } in std::mem::take(&mut self.steps) {
-            let [first, last] = marks.map(|mark| times[mark]);
-            let weight = |operation: &Operation| operation.bytes().max(1) as f64;
-            let total: f64 = operations.iter().map(weight).sum();
-            let (mut start, mut done) = (first, 0.0);
-            for operation in &operations {
-                done += weight(operation);
-                let end = first + (last - first).mul_f64(done / total);
-                let span = Span { start, end, stream: Some(stream.number) };
-                // SAFETY: whoever submitted it vouched for it until this wait.
-                unsafe { self.tell(&Event::Finished(operation, span)) };
-                start = end;
-            }
+            let [start, end] = marks.map(|mark| times[mark]);
+            self.tell_times(&operations, Span { start, end, stream: Some(stream.number) });
         }
         Ok(())
+    }
+
+    fn tell_times(&self, operations: &[Operation], all: Span) {
+        let weight = |operation: &Operation| operation.bytes().max(1) as f64;
+        let total: f64 = operations.iter().map(weight).sum();
+        let (mut start, mut done) = (all.start, 0.0);
+        for operation in operations {
+            done += weight(operation);
+            let end = all.start + all.duration().mul_f64(done / total);
+            // SAFETY: whoever submitted it vouched for it until the wait.
+            unsafe { self.tell(&Event::Finished(operation, Span { start, end, ..all })) };
+            start = end;
+        }
     }
 }

@@ -166,6 +166,12 @@ impl Plain {
         self.is_ahead
     }
 
+    /// The device that the thread is ahead of.
+    #[inline]
+    pub fn awaited(&self) -> Option<&'static Device> {
+        self.unfinished.as_ref().filter(|_| self.is_ahead).map(|it| it.device)
+    }
+
     /// Says whether the region was taken. If not, it has to run in the ordinary way.
     ///
     /// # Safety

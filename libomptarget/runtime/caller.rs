@@ -1,14 +1,14 @@
 //! One host thread's dealings with the runtime: which way each of its constructs goes.
 
 use ferry_mapping::{Clauses, Modifiers};
-use ferry_observe::{ScopeKind, Watch};
+use ferry_observe::{Likeness, ScopeKind, Watch};
 use ferry_plugin_api::MemoryKind;
 use ferry_process::exit;
 use ferry_process::libomp::Dependence;
 use ferry_terms::address::HostRange;
 use ferry_terms::error::Result;
 
-use crate::ahead::Plain;
+use crate::ahead::{Plain, Region};
 use crate::chains::Chains;
 use crate::construct::Construct;
 use crate::deferred_tasks::DeferredTasks;
@@ -34,11 +34,18 @@ pub struct Caller {
     deferred: DeferredTasks,
 }
 
-/// A listener hears of each operation where it was asked for.
 #[inline]
 fn may_run_ahead_on(device: &Device) -> bool {
-    let program = device.program;
-    !device.is_the_host() && !program.listeners.is_anyone() && !program.settings().waits_for_each
+    !device.is_the_host() && !device.program.settings().waits_for_each
+}
+
+/// A construct whose kernel, if it has one, has been found.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    device: &'static Device,
+    action: &'a Action,
+    region: Option<Region<'a>>,
+    ending: Ending,
 }
 
 impl Caller {
@@ -67,40 +74,84 @@ impl Caller {
         action: &Action,
         ending: Ending,
     ) -> Result<()> {
-        let (Started { device, entries }, Self { space, plain, .. }) = (started, self);
-        let (kind, ready) = match *action {
+        let Started { device, entries } = started;
+        let ready = match *action {
+            Action::Region { host_address, convention, ref geometry } => {
+                Some((entries.kernel(device, host_address, convention)?, geometry))
+            }
+            _ => None,
+        };
+        let region = ready.as_ref().map(|(ready, geometry)| (ready, *geometry));
+        let job = Job { device, action, region, ending };
+        // SAFETY: the caller's contract.
+        unsafe {
+            match device.program.listeners.is_anyone() {
+                true => self.perform_watched(job),
+                false => self.perform_with(job, None),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Caller::perform`].
+    #[cold]
+    unsafe fn perform_watched(&mut self, job: Job<'_>) -> Result<()> {
+        let (device, program) = (job.device, job.device.program);
+        let (kind, likeness) = match *job.action {
             Action::EnterData => (ScopeKind::Enter, None),
             Action::ExitData => (ScopeKind::Exit, None),
             Action::Update => (ScopeKind::Update, None),
-            Action::Region { host_address, convention, ref geometry } => (
-                ScopeKind::Kernel(host_address),
-                Some((entries.kernel(device, host_address, convention)?, geometry)),
-            ),
+            Action::Region { host_address, geometry, .. } => {
+                let is_sampled = program.listeners.need_only_samples() && may_run_ahead_on(device);
+                let likeness = is_sampled.then(|| {
+                    let bytes = device.table.lock().bytes_to_move(&self.space.clauses);
+                    Likeness::new(device.number(), host_address, geometry.trip_count, bytes)
+                });
+                (ScopeKind::Kernel(host_address), likeness)
+            }
         };
-        if let Some((ready, geometry)) = &ready
+        // SAFETY: the caller's contract.
+        let unwatched = || unsafe { self.perform_with(job, None) };
+        if let Some(done) = likeness.and_then(|it| program.listeners.unless_sampled(it, unwatched))
+        {
+            return done;
+        }
+        self.catch_up();
+        let name = |address| Some(program.libraries.find_kernel(address)?.1);
+        let (source, nowait) = (self.space.clauses.construct, job.ending == Ending::WithTask);
+        let mut watch =
+            Watch::of_construct(&program.listeners, device.subject(), kind, source, nowait, name);
+        watch.stand_for(likeness);
+        // SAFETY: the caller's contract.
+        unsafe { self.perform_with(job, Some(watch)) }
+    }
+
+    /// # Safety
+    /// As for [`Caller::perform`].
+    #[inline]
+    unsafe fn perform_with(&mut self, job: Job<'_>, watch: Option<Box<Watch<'_>>>) -> Result<()> {
+        let (Job { device, action, region, ending }, Self { space, plain, .. }) = (job, self);
+        if let Some(region) = region
             && ending == Ending::ByCatchingUp
+            && watch.is_none()
             && may_run_ahead_on(device)
             && !space.clauses.unified_memory
             // SAFETY: the caller's contract.
-            && unsafe { plain.run(device, space, (ready, geometry)) }?
+            && unsafe { plain.run(device, space, region) }?
         {
             return Ok(());
         }
         if device.needs_help_to_unify() {
             device.prefetch(action, &space.clauses)?;
         }
-        let program = device.program;
-        let watch = program.listeners.is_anyone().then(|| {
-            let name = |address| Some(program.libraries.find_kernel(address)?.1);
-            let (source, nowait) = (space.clauses.construct, ending == Ending::WithTask);
-            Watch::of_construct(&program.listeners, device.subject(), kind, source, nowait, name)
-        });
         // SAFETY: the caller's contract.
-        unsafe { Construct::new(device, space, plain, watch) }.perform(|it| match (&ready, kind) {
-            (Some((ready, geometry)), _) => ready.attend(|| it.run(&ready.kernel, geometry)),
-            (_, ScopeKind::Enter) => it.enter_data(),
-            (_, ScopeKind::Exit) => it.exit_data(),
-            _ => it.update(),
+        unsafe { Construct::new(device, space, plain, watch) }.perform(|it| {
+            match (region, action) {
+                (Some((ready, geometry)), _) => ready.attend(|| it.run(&ready.kernel, geometry)),
+                (_, Action::EnterData) => it.enter_data(),
+                (_, Action::ExitData) => it.exit_data(),
+                _ => it.update(),
+            }
         })
     }
 
@@ -129,7 +180,12 @@ impl Caller {
     ) -> Result<bool> {
         let (Started { device, entries }, clauses) = (started, &self.space.clauses);
         let is_update = matches!(action, Action::Update);
-        if !may_run_ahead_on(device) || !copies_only_pinned(device, clauses, is_update) {
+        // A listener hears of each operation where it was asked for.
+        let is_watched = device.program.listeners.is_anyone();
+        if is_watched
+            || !may_run_ahead_on(device)
+            || !copies_only_pinned(device, clauses, is_update)
+        {
             return Ok(false);
         }
         let ready = match action {
@@ -165,7 +221,9 @@ impl Caller {
 
     /// Waits for the plain regions.
     pub fn catch_up(&mut self) {
-        self.plain.catch_up();
+        if let Some(device) = self.plain.awaited() {
+            device.program.listeners.waiting(|| self.plain.catch_up());
+        }
     }
 
     /// Makes the unfinished `nowait` constructs children of the current task, as libomp sees it.

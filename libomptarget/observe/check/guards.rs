@@ -61,19 +61,17 @@ pub fn ranges(block: &Tracked) -> [(DeviceAddress, usize); 2] {
     [(block.device + bytes.wrapping_neg(), bytes), (block.device + block.range.len(), bytes)]
 }
 
-/// `bytes` are those of both guards. `kernel` is the one that has just ended, if it alone has run
-/// since they were last sound.
+/// `kernel` is the one that has just ended, if it alone has run since the guards were last sound.
 pub fn inspect(
     device: &Engine,
     block: &Tracked,
-    bytes: &[u8],
+    [before, after]: [&[u8]; 2],
     kernel: Option<&Scope<'_>>,
     findings: &mut Findings,
 ) -> Result<()> {
-    if is_untouched(bytes) {
+    if is_untouched(before) && is_untouched(after) {
         return Ok(());
     }
-    let (before, after) = bytes.split_at(bytes.len() / 2);
     let reach = |guard: &mut dyn DoubleEndedIterator<Item = &u8>| {
         let distance = before.len() - guard.rev().take_while(|&&byte| byte == GUARD).count();
         let bound = if distance == before.len() { "at least" } else { "up to" };

@@ -218,7 +218,8 @@ impl Checker {
         block.results.allow_for(self.unfollowed);
         if !block.results.has_sound_guards {
             let bytes = read(scope.device, &guards::ranges(&block))?;
-            guards::inspect(scope.device, &block, &bytes, None, &mut self.findings)?;
+            let both = bytes.split_at(bytes.len() / 2).into();
+            guards::inspect(scope.device, &block, both, None, &mut self.findings)?;
         }
         let is_as_copied = results::unmapped(scope, &block, &mut self.findings)?;
         self.waste.unmapped(scope, &block, is_as_copied);

@@ -1,5 +1,6 @@
 //! `LIBOMPTARGET_PROFILE`: a trace for Perfetto, and a table of where the time went.
 
+mod samples;
 mod totals;
 mod trace;
 
@@ -9,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use self::totals::{Activity, Totals};
+use self::samples::Samples;
+use self::totals::{Activity, Part, Totals};
 use self::trace::{Details, Trace, Track};
-use crate::event::{Event, Operation, Scope, Span, Submission};
+use crate::event::{Event, Likeness, Operation, Scope, Span, Submission};
 use ferry_engine::Grid;
 use ferry_mapping::Direction;
 use ferry_process::endings;
@@ -19,8 +21,18 @@ use ferry_process::report::print;
 
 struct Profile {
     totals: Totals,
+    samples: Samples,
     /// Gone if the file could not be written, or has grown too large.
     trace: Option<Trace>,
+}
+
+impl Profile {
+    fn trace(&mut self, track: Track<'_>, part: &Part, span: Span, details: &Details<'_>) {
+        // A routine is its own place.
+        let name = part.activity.name();
+        let subject = part.variable.as_deref().or(Some(details.place).filter(|&it| it != name));
+        self.trace.take_if(|trace| !trace.add(track, name, subject, span, details));
+    }
 }
 
 #[derive(Clone, Default)]
@@ -29,7 +41,8 @@ pub struct Profiling(Arc<Mutex<Option<Profile>>>);
 impl Profiling {
     /// `run` is the same for the programs that one command starts.
     pub fn start(&self, path: &Path, run: Option<&str>) {
-        *self.0.lock() = Some(Profile { totals: Totals::new(), trace: Trace::create(path, run) });
+        let trace = Trace::create(path, run);
+        *self.0.lock() = Some(Profile { totals: Totals::new(), samples: Samples::new(), trace });
         let (ticking, ending) = (self.clone(), self.clone());
         endings::watch(move || ticking.flush(), move || ending.finish());
     }
@@ -45,7 +58,8 @@ impl Profiling {
     pub fn finish(&self) {
         // A thread that has panicked may hold it.
         let Some(mut guard) = self.0.try_lock_for(Duration::from_secs(1)) else { return };
-        if let Some(Profile { totals, mut trace }) = guard.take() {
+        if let Some(Profile { mut totals, mut samples, mut trace }) = guard.take() {
+            samples.settle(&mut totals);
             let file = trace
                 .as_mut()
                 .and_then(Trace::close)
@@ -55,7 +69,7 @@ impl Profiling {
     }
 
     pub fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
-        let so_far = || Span { start: scope.began, end: Instant::now(), stream: None };
+        let so_far = || Span::since(scope.began);
         let (activity, variable, span, operation) = match *event {
             Event::Ended => (Activity::Whole(scope.title()), None, so_far(), None),
             Event::DeviceStarted | Event::ImageLoaded { .. } => {
@@ -82,40 +96,61 @@ impl Profiling {
         }
         let track =
             span.stream.map_or(Track::ThisThread, |stream| Track::Stream(scope.device, stream));
-        self.add(&scope.place, activity, variable, span, track, &details);
-        if let Some(Operation::Launch(launch)) = operation {
-            endings::without_ending(self.0.lock(), |profile| {
-                profile.iter_mut().for_each(|it| {
-                    it.totals
-                        .describe_kernel(&scope.place, span.duration(), || describe(scope, launch))
-                })
-            });
-        }
+        let part =
+            Part { activity, variable, time: span.duration(), bytes: details.bytes.unwrap_or(0) };
+        self.with(|profile| {
+            profile.trace(track, &part, span, &details);
+            let Profile { totals, samples, .. } = profile;
+            totals.add(&scope.place, &part);
+            if let Some(Operation::Launch(launch)) = operation {
+                totals.describe_kernel(&scope.place, part.time, || describe(scope, launch));
+            }
+            match (scope.likeness, operation) {
+                (Some(_), Some(_)) => samples.add(scope.id, part),
+                (Some(likeness), None) => samples.end(scope.id, likeness, &scope.place, totals),
+                (None, _) => {}
+            }
+        });
     }
 
     pub fn add_preparation(&self, what: &'static str, start: Instant) {
-        let span = Span { start, end: Instant::now(), stream: None };
-        let details = Details { place: what, ..Details::default() };
-        self.add(&what.into(), Activity::Start(what), None, span, Track::ThisThread, &details);
+        let span = Span::since(start);
+        let part = Part::of_the_host(Activity::Start(what), span.duration());
+        self.with(|profile| {
+            profile.trace(
+                Track::ThisThread,
+                &part,
+                span,
+                &Details { place: what, ..Details::default() },
+            );
+            profile.totals.add(&what.into(), &part);
+        });
     }
 
-    fn add(
-        &self,
-        place: &Arc<str>,
-        activity: Activity,
-        variable: Option<Arc<str>>,
-        span: Span,
-        track: Track<'_>,
-        details: &Details<'_>,
-    ) {
-        endings::without_ending(self.0.lock(), |profile| {
-            let Some(Profile { totals, trace }) = profile.as_mut() else { return };
-            // A routine is its own place.
-            let subject =
-                variable.as_deref().or(Some(&**place).filter(|&place| place != activity.name()));
-            trace.take_if(|trace| !trace.add(track, activity.name(), subject, span, details));
-            totals.add(place, activity, variable, span.duration(), details.bytes.unwrap_or(0));
+    /// Gives the launch's place if it is not to be timed.
+    pub fn skip(&self, likeness: Likeness) -> Option<Arc<str>> {
+        let mut place = None;
+        self.with(|profile| place = profile.samples.skip(likeness));
+        place
+    }
+
+    /// For the host's time in a launch that is not timed, or in a wait for such launches.
+    pub fn add_waiting(&self, title: &'static str, place: &str, start: Instant) {
+        let span = Span::since(start);
+        let part = Part::of_the_host(Activity::Whole(title), span.duration());
+        self.with(|profile| {
+            profile.trace(Track::ThisThread, &part, span, &Details { place, ..Details::default() });
+            profile.totals.add_waiting(part.time);
         });
+    }
+
+    /// A region's address may come to mean another.
+    pub fn forget_regions(&self) {
+        self.with(|profile| profile.samples.settle(&mut profile.totals));
+    }
+
+    fn with(&self, work: impl FnOnce(&mut Profile)) {
+        endings::without_ending(self.0.lock(), |profile| _ = profile.as_mut().map(work));
     }
 }
 

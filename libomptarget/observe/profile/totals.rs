@@ -40,6 +40,19 @@ impl Activity {
     }
 }
 
+pub struct Part {
+    pub activity: Activity,
+    pub variable: Option<Arc<str>>,
+    pub time: Duration,
+    pub bytes: usize,
+}
+
+impl Part {
+    pub fn of_the_host(activity: Activity, time: Duration) -> Self {
+        Self { activity, variable: None, time, bytes: 0 }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 struct Sum {
     time: Duration,
@@ -72,28 +85,41 @@ pub struct Totals {
     copies: Sum,
     constructs: Sum,
     starts: Sum,
+    untimed: u64,
 }
 
 impl Totals {
     pub fn new() -> Self {
-        let (places, kernels, copies, constructs, starts) = Default::default();
-        Self { began: Instant::now(), places, kernels, copies, constructs, starts }
+        let (places, kernels, copies, constructs, starts, untimed) = Default::default();
+        Self { began: Instant::now(), places, kernels, copies, constructs, starts, untimed }
     }
 
-    pub fn add(
-        &mut self,
-        place: &Arc<str>,
-        activity: Activity,
-        variable: Option<Arc<str>>,
-        time: Duration,
-        bytes: usize,
-    ) {
-        let (place, sum) =
-            (self.places.entry(place.clone()).or_default(), Sum { time, count: 1, bytes });
+    pub fn add(&mut self, place: &Arc<str>, part: &Part) {
+        self.add_several(place, part, 1);
+    }
+
+    /// For time in the runtime that is no place's.
+    pub fn add_waiting(&mut self, time: Duration) {
+        self.constructs.time += time;
+    }
+
+    /// For launches that are taken to have had these parts each.
+    pub fn add_untimed(&mut self, place: &Arc<str>, parts: &[Part], count: u32) {
+        parts.iter().for_each(|part| self.add_several(place, part, count));
+        let time = parts.iter().map(|part| part.time * count).sum();
+        self.places.entry(place.clone()).or_default().whole +=
+            Sum { time, count: count.into(), bytes: 0 };
+        self.untimed += u64::from(count);
+    }
+
+    fn add_several(&mut self, place: &Arc<str>, part: &Part, count: u32) {
+        let (activity, bytes) = (part.activity, part.bytes * count as usize);
+        let sum = Sum { time: part.time * count, count: count.into(), bytes };
+        let place = self.places.entry(place.clone()).or_default();
         place.whole.bytes += bytes;
         *match activity {
             Activity::Whole(_) | Activity::Start(_) => &mut place.whole,
-            _ => place.parts.entry((activity, variable)).or_default(),
+            _ => place.parts.entry((activity, part.variable.clone())).or_default(),
         } += sum;
         *match activity {
             Activity::Whole(_) => &mut self.constructs,
@@ -204,6 +230,15 @@ impl fmt::Display for Totals {
         writeln!(f)?;
         heading(f, "by line")?;
         let places = self.places.iter().map(|(name, place)| (&**name, place.whole));
-        ranked(f, places.collect(), "places", |f, name| self.write_parts(f, name))
+        ranked(f, places.collect(), "places", |f, name| self.write_parts(f, name))?;
+        if self.untimed > 0 {
+            let untimed = self.untimed;
+            write!(
+                f,
+                "\n{untimed} short launches were counted, and given the times of others like them."
+            )?;
+            write!(f, " FERRY_WAIT=on times each.")?;
+        }
+        Ok(())
     }
 }

@@ -217,6 +217,10 @@ impl Queue for Failing<Box<dyn Queue>> {
         self.1.count("mark", Driver).and_then(|()| self.0.mark())
     }
 
+    fn pause(&mut self) -> Result<()> {
+        self.1.count("pause", Driver).and_then(|()| self.0.pause())
+    }
+
     fn take_marks(&mut self) -> Result<Vec<Duration>> {
         self.1.count("take_marks", Driver).and_then(|()| self.0.take_marks())
     }

@@ -30,5 +30,5 @@ pub use memory::{
     ALLOCATION_ALIGNMENT, DeviceAddress, GARBAGE, MANAGED_ALIGNMENT, MemoryKind, Piece, Place,
     Rect, RectSide, UNWRITTEN, pages_of,
 };
-pub use queue::{Launch, Queue, copy_rows, gather_by_copies};
+pub use queue::{Launch, Queue, copy_pieces, copy_rows};
 pub use target_id::{Processor, TargetId};

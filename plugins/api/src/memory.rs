@@ -72,6 +72,17 @@ pub struct Piece {
     pub bytes: usize,
 }
 
+/// Each gives where the bytes go, and where they come from.
+impl Piece {
+    pub fn to_device(&self) -> [Place; 2] {
+        [Place::Device(self.device), Place::Host(self.pinned)]
+    }
+
+    pub fn to_host(&self) -> [Place; 2] {
+        [Place::Host(self.pinned), Place::Device(self.device)]
+    }
+}
+
 // SAFETY: pinned memory belongs to no thread.
 unsafe impl Send for Piece {}
 

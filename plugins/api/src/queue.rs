@@ -37,9 +37,7 @@ pub trait Queue: Send {
     /// As for [`Queue::copy`], for each piece.
     unsafe fn scatter(&mut self, pieces: &[Piece]) -> Result<()> {
         // SAFETY: the caller vouches for each piece.
-        pieces.iter().try_for_each(|piece| unsafe {
-            self.copy(Place::Device(piece.device), Place::Host(piece.pinned), piece.bytes)
-        })
+        unsafe { copy_pieces(self, pieces, Piece::to_device) }
     }
 
     /// Copies each piece from the device, in any order.
@@ -48,7 +46,7 @@ pub trait Queue: Send {
     /// As for [`Queue::copy`], for each piece.
     unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
         // SAFETY: the caller vouches for each piece.
-        unsafe { gather_by_copies(self, pieces) }
+        unsafe { copy_pieces(self, pieces, Piece::to_host) }
     }
 
     /// # Safety
@@ -101,6 +99,11 @@ pub trait Queue: Send {
         Ok(())
     }
 
+    /// Keeps the device busy for as long as it takes to queue a mark and a launch.
+    fn pause(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// For each mark since the last call, the time from the first of them. Call it after a wait.
     fn take_marks(&mut self) -> Result<Vec<Duration>> {
         Ok(Vec::new())
@@ -110,14 +113,20 @@ pub trait Queue: Send {
     fn native_handle(&self) -> usize;
 }
 
-/// [`Queue::gather`] with one copy for each piece.
+/// [`Queue::scatter`] or [`Queue::gather`] with one copy for each piece.
 ///
 /// # Safety
-/// As for [`Queue::gather`].
-pub unsafe fn gather_by_copies(queue: &mut (impl Queue + ?Sized), pieces: &[Piece]) -> Result<()> {
-    // SAFETY: the caller vouches for each piece.
-    pieces.iter().try_for_each(|piece| unsafe {
-        queue.copy(Place::Host(piece.pinned), Place::Device(piece.device), piece.bytes)
+/// As for those.
+#[inline]
+pub unsafe fn copy_pieces(
+    queue: &mut (impl Queue + ?Sized),
+    pieces: &[Piece],
+    sides: fn(&Piece) -> [Place; 2],
+) -> Result<()> {
+    pieces.iter().try_for_each(|piece| {
+        let [to, from] = sides(piece);
+        // SAFETY: the caller vouches for each piece.
+        unsafe { queue.copy(to, from, piece.bytes) }
     })
 }
 

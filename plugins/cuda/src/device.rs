@@ -14,10 +14,10 @@ use ferry_plugin_api::{
 };
 
 use crate::context::Context;
-use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::fence::Fences;
 use crate::module::CudaModule;
+use crate::own_kernels::OwnKernels;
 use crate::placement::{self, Placement};
 use crate::queue::CudaQueue;
 use crate::{fixed, limits};
@@ -25,7 +25,7 @@ use crate::{fixed, limits};
 pub struct CudaDevice {
     context: Arc<Context>,
     fences: Arc<Fences>,
-    courier: Option<Arc<Courier>>,
+    own_kernels: Option<Arc<OwnKernels>>,
     reaches_pageable_memory: bool,
     /// Whether the user has set the size of a thread's stack.
     has_chosen_stack: bool,
@@ -48,11 +48,11 @@ impl CudaDevice {
             context.with(|driver| unsafe { call!(driver, cuCtxSetLimit(limit, bytes)) })?;
         }
         let reaches_pageable_memory = info.capabilities.reaches_pageable_memory;
-        let courier = Courier::load(context.clone(), info.target);
+        let own_kernels = OwnKernels::load(context.clone(), info.target);
         Ok(Self {
-            // It only saves time, and some containers lack the driver's compiler.
-            courier: courier
-                .inspect_err(|cause| log::debug!("no courier: {cause}"))
+            // They only save time, and some containers lack the driver's compiler.
+            own_kernels: own_kernels
+                .inspect_err(|cause| log::debug!("no kernels of its own: {cause}"))
                 .ok()
                 .map(Arc::new),
             fences: Fences::new(context.clone()),
@@ -201,7 +201,7 @@ impl Device for CudaDevice {
         Ok(Box::new(CudaQueue::new(
             self.context.clone(),
             self.fences.clone(),
-            self.courier.clone(),
+            self.own_kernels.clone(),
         )?))
     }
 

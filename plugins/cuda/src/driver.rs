@@ -20,6 +20,26 @@ pub const LIBRARY: &str = "libcuda.so.1";
 /// A `CUresult`, of any version of the driver.
 pub type Status = c_uint;
 
+/// A `CUmemcpyAttributes`, which is newer than the oldest driver that is served.
+#[repr(C)]
+#[derive(Default)]
+pub struct CopyAttributes {
+    pub access_order: c_uint,
+    pub location_hints: [[c_int; 2]; 2],
+    pub flags: c_uint,
+}
+
+pub type CopyBatch = unsafe extern "C" fn(
+    to: *const CUdeviceptr,
+    from: *const CUdeviceptr,
+    bytes: *const usize,
+    count: usize,
+    attributes: *const CopyAttributes,
+    first_copy_of_each: *const usize,
+    attribute_count: usize,
+    CUstream,
+) -> Status;
+
 macro_rules! driver_functions {
     ($($name:ident($($parameter:ty),*);)*) => {
         #[allow(non_snake_case, clippy::type_complexity)]
@@ -27,6 +47,8 @@ macro_rules! driver_functions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> Status,)*
             /// From CUDA 12.5 on.
             pub cuCtxRecordEvent: Option<unsafe extern "C" fn(CUcontext, CUevent) -> Status>,
+            /// From CUDA 13.0 on.
+            pub cuMemcpyBatchAsync_v2: Option<CopyBatch>,
         }
 
         impl Driver {
@@ -42,6 +64,8 @@ macro_rules! driver_functions {
                     $($name: *unsafe { library.get(stringify!($name)) }.map_err(|_| missing())?,)*
                     // SAFETY: as above.
                     cuCtxRecordEvent: unsafe { library.get("cuCtxRecordEvent") }.ok().map(|it| *it),
+                    // SAFETY: as above.
+                    cuMemcpyBatchAsync_v2: unsafe { library.get("cuMemcpyBatchAsync_v2") }.ok().map(|it| *it),
                 })
             }
         }

@@ -5,9 +5,9 @@
 //!   uses the CUDA runtime. A context that the caller made current stays current.
 //! - Memory comes from `cuMemAlloc`: GPU-aware MPI cannot share the stream-ordered kinds.
 
+mod batch;
 mod code;
 mod context;
-mod courier;
 mod describe;
 mod device;
 mod driver;
@@ -20,6 +20,7 @@ mod lifetime_kernels;
 mod limits;
 mod marks;
 mod module;
+mod own_kernels;
 mod placement;
 mod queue;
 mod replay;

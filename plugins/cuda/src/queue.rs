@@ -11,13 +11,14 @@ use cudarc::driver::sys::{
 };
 use ferry_plugin_api::{DeviceAddress, Fence, Launch, Piece, Place, Queue, Rect, RectSide, Result};
 
+use crate::batch::Batch;
 use crate::context::Context;
-use crate::courier::Courier;
 use crate::driver::{Driver, call, query};
 use crate::fence::{Event, Fences};
 use crate::launch::Shape;
 use crate::lead::Lead;
 use crate::marks::Marks;
+use crate::own_kernels::OwnKernels;
 use crate::replay::Replay;
 
 /// Waking from the driver's sleep takes tens of microseconds. After spinning this long, that is
@@ -38,7 +39,7 @@ pub struct CudaQueue {
     alarm: CUevent,
     /// Whether a kernel that may have printed was launched since the last wait.
     has_output: bool,
-    courier: Option<Arc<Courier>>,
+    own_kernels: Option<Arc<OwnKernels>>,
     /// Whether a kernel of several teams was. One of a single team may be over before a copy waits.
     runs_league: bool,
     marks: Marks,
@@ -52,7 +53,7 @@ impl CudaQueue {
     pub fn new(
         context: Arc<Context>,
         fences: Arc<Fences>,
-        courier: Option<Arc<Courier>>,
+        own_kernels: Option<Arc<OwnKernels>>,
     ) -> Result<Self> {
         let independent = CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         let sleeping = CUevent_flags::CU_EVENT_BLOCKING_SYNC as u32
@@ -73,7 +74,7 @@ impl CudaQueue {
             stream,
             alarm,
             has_output: false,
-            courier,
+            own_kernels,
             runs_league: false,
             marks,
         })
@@ -98,6 +99,21 @@ impl CudaQueue {
         let asked = [CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE];
         let [start, bytes] = self.context.attributes_at(pointer.addr(), asked);
         ((start + bytes) as usize).checked_sub(pointer.addr()).filter(|&rest| rest > 0)
+    }
+
+    /// # Safety
+    /// As for [`Queue::copy`], for each piece.
+    #[inline]
+    unsafe fn copy_all(&mut self, pieces: &[Piece], sides: fn(&Piece) -> [Place; 2]) -> Result<()> {
+        let Some(copy) = self.context.driver.cuMemcpyBatchAsync_v2.filter(|_| pieces.len() > 1)
+        else {
+            // SAFETY: the caller's contract.
+            return unsafe { ferry_plugin_api::copy_pieces(self, pieces, sides) };
+        };
+        let (stream, batch) = (self.stream()?, Batch::of(pieces, |it| sides(it).map(unified)));
+        // SAFETY: the caller's contract.
+        self.context
+            .with(|driver| driver.check("cuMemcpyBatchAsync", unsafe { batch.queue(copy, stream) }))
     }
 
     fn query(&self, driver: &Driver) -> Result<bool> {
@@ -200,15 +216,22 @@ impl Queue for CudaQueue {
         self.context.with(|driver| unsafe { call!(driver, cuMemcpy3DAsync_v2(&copy, stream)) })
     }
 
+    unsafe fn scatter(&mut self, pieces: &[Piece]) -> Result<()> {
+        // SAFETY: the caller vouches for each piece.
+        unsafe { self.copy_all(pieces, Piece::to_device) }
+    }
+
     unsafe fn gather(&mut self, pieces: &[Piece]) -> Result<()> {
         let stream = self.stream()?;
         // SAFETY: the caller vouches for each piece.
         unsafe {
-            match (pieces, &self.courier) {
-                ([piece], Some(courier)) if self.runs_league && Courier::can_carry(piece) => {
-                    courier.carry(piece, stream)
+            match (pieces, &self.own_kernels) {
+                ([piece], Some(own_kernels))
+                    if self.runs_league && OwnKernels::can_carry(piece) =>
+                {
+                    own_kernels.carry(piece, stream)
                 }
-                _ => ferry_plugin_api::gather_by_copies(self, pieces),
+                _ => self.copy_all(pieces, Piece::to_host),
             }
         }
     }
@@ -298,6 +321,11 @@ impl Queue for CudaQueue {
         let stream = self.stream()?;
         // SAFETY: the stream lives as long as `self`.
         unsafe { self.marks.record(stream) }
+    }
+
+    fn pause(&mut self) -> Result<()> {
+        // SAFETY: the kernel takes that argument, and uses no memory.
+        self.own_kernels.clone().map_or(Ok(()), |own| unsafe { self.launch(&own.pause()) })
     }
 
     fn take_marks(&mut self) -> Result<Vec<Duration>> {

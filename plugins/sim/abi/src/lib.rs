@@ -31,6 +31,29 @@ pub struct Context {
     /// The memory that each instruction last used, by [`Access::slot`]. It mostly uses it again.
     pub recent: [Cell<Span>; RECENT_SLOTS],
     pub amd: AmdLaunch,
+    pub journal: Journal,
+}
+
+/// The plain accesses that a watched thread has made since its last request. To leave the thread for
+/// each would take longer than to check it.
+#[repr(C)]
+pub struct Journal {
+    pub length: Cell<u64>,
+    /// A thread that is about to read this word asks for [`Service::Journal`].
+    pub unwritten: u32,
+    pub entries: [Cell<Noted>; Journal::CAPACITY],
+}
+
+impl Journal {
+    pub const CAPACITY: usize = 256;
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Noted {
+    pub span: Span,
+    pub instruction: u64,
+    pub access: Access,
 }
 
 /// The two records in which a kernel on an AMD GPU reads the shape of its launch.
@@ -85,7 +108,8 @@ impl Span {
 }
 
 /// An instruction that uses memory, packed into one argument.
-#[derive(Clone, Copy)]
+#[repr(transparent)]
+#[derive(Clone, Copy, Default)]
 pub struct Access(pub u32);
 
 impl Access {
@@ -99,6 +123,10 @@ impl Access {
     pub const RELEASES: u32 = 0x100;
     /// It moves bytes without looking at them.
     pub const COPIES: u32 = 0x200;
+    /// It goes into the [`Journal`], and there may have the next.
+    pub const NOTED: u32 = 0x400;
+    /// It is a write that leaves the bytes as they were.
+    pub const SILENT: u32 = 0x800;
     pub const SLOT_SHIFT: u32 = 12;
 
     pub fn new(site: u32, kind: u32, alignment: u32) -> Self {
@@ -124,8 +152,10 @@ pub enum Service {
     /// (address, bytes) of an atomic or volatile read, or zeros for a fence or a sleep: the thread
     /// may be waiting for another.
     Poll,
-    /// Only in an image that is compiled for watching, which also asks for every access.
+    /// Only in an image that is compiled for watching, which also asks for each access that it does not note.
     Fence,
+    /// The journal is full, or its last entry has to be looked at before that access is made.
+    Journal,
     /// (address). Gives 2 if it is on the thread's stack, 1 if it is team-shared, and else 0.
     Locate,
     /// (address) of an indirect call.

@@ -9,10 +9,10 @@ use super::code::Code;
 use super::fiber::{self, Fiber, Request, Stack};
 use super::grid::Grid;
 use super::print::{self, Readable};
-use super::watch::{self, Areas, Upcoming, Watch};
+use super::watch::{self, Areas, TeamWatch, Upcoming, Watch};
 use crate::memory::Origin;
-use ferry_plugin_api::GARBAGE;
-use ferry_sim_abi::{Access, AmdLaunch, Context, Service, Span};
+use ferry_plugin_api::{GARBAGE, UNWRITTEN};
+use ferry_sim_abi::{Access, AmdLaunch, Context, Journal, Noted, Service, Span};
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -59,6 +59,11 @@ impl<'a> Processor<'a> {
             yielder: Cell::new(ptr::null()),
             recent: std::array::from_fn(|_| Cell::default()),
             amd: AmdLaunch::new(grid.shape.teams, grid.shape.threads, grid.shape.shared_bytes),
+            journal: Journal {
+                length: Cell::default(),
+                unwritten: u32::from_ne_bytes(UNWRITTEN),
+                entries: std::array::from_fn(|_| Cell::default()),
+            },
         });
         let mut addresses = vec![0; code.shared_sizes.len()];
         // SAFETY: there is room for each shared variable, and the image reads the context only in
@@ -142,6 +147,7 @@ impl<'a> Processor<'a> {
         })
     }
 
+    #[inline]
     pub fn check_access(&mut self, address: u64, bytes: u64, access: Access) -> Result<(), Fault> {
         let alignment = u64::from(access.0 & Access::ALIGNMENT) + 1;
         let recent = self.context.recent[access.slot()].get();
@@ -172,10 +178,31 @@ impl<'a> Processor<'a> {
     #[inline]
     pub fn upcoming(&mut self, span: Span, access: Access, fiber: &Fiber) -> Option<Upcoming> {
         let region = self.context.recent[access.slot()].get();
-        (self.watch.is_some() && span.bytes != 0).then(|| {
-            let area = self.areas.of(region, self.code, &self.shared);
+        (self.watch.is_some() && span.bytes != 0 && !access.has(Access::NOTED)).then(|| {
+            let area = self.areas.of(region, access, self.code, &self.shared);
             Upcoming { span, access, instruction: fiber.accessor(), area, region }
         })
+    }
+
+    /// `is_last_to_come` if the thread has not made the last access yet.
+    #[inline]
+    pub fn read_journal(&mut self, team: &mut TeamWatch, thread: usize, is_last_to_come: bool) {
+        let length = self.context.journal.length.take() as usize;
+        for index in 0..length {
+            let Noted { span, instruction, access } = self.context.journal.entries[index].get();
+            // Another thread may have run between the check and the note.
+            let recent = Some(self.context.recent[access.slot()].get());
+            let region = recent.filter(|it| it.holds(span.start, span.bytes));
+            let Some(region) = region.or_else(|| self.region(span.start, span.bytes)) else {
+                continue;
+            };
+            let area = self.areas.of(region, access, self.code, &self.shared);
+            let finds_memory_as_it_is = is_last_to_come && index == length - 1;
+            if let Some(watch) = &mut self.watch {
+                let it = Upcoming { span, access, instruction, area, region };
+                watch.compare(&it, team, thread, finds_memory_as_it_is);
+            }
+        }
     }
 
     fn describe_stray(&self, address: u64) -> String {

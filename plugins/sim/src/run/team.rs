@@ -176,9 +176,15 @@ impl Team {
                 let is_made =
                     request.is_none_or(|it| it.service != Service::Poll || it.arguments[0] == 0);
                 thread.upcoming.take_if(|_| is_made).inspect(|it| watch.after(it, team, index));
-                if request.is_some_and(|it| it.service == Service::Fence) {
-                    watch.fence(team, index);
-                    continue;
+                let service = request.map(|it| it.service);
+                processor.read_journal(team, index, service == Some(Service::Journal));
+                match (service, &mut processor.watch) {
+                    (Some(Service::Journal), _) => continue,
+                    (Some(Service::Fence), Some(watch)) => {
+                        watch.fence(team, index);
+                        continue;
+                    }
+                    _ => {}
                 }
             }
             let Some(request) = request else { break };

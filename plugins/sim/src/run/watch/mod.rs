@@ -5,15 +5,17 @@
 //! many programs have all their threads set one flag.
 
 mod order;
+mod recent;
 mod shadow;
 mod telling;
 
 use ferry_plugin_api::{FindingKind, UNWRITTEN};
 use ferry_sim_abi::{Access, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use self::order::{Releases, TeamOrder};
-use self::shadow::{CELL_BYTES, Shadow, Stamp};
+use self::recent::Recent;
+use self::shadow::{Kept, PAGE_BYTES, Shadow, Stamp};
 pub use self::telling::{Area, Areas, tell};
 
 /// Of a longer write, it is not found out whether it changed anything.
@@ -62,7 +64,7 @@ pub struct Watch {
     global: Shadow,
     releases: Releases,
     instructions: Vec<u64>,
-    sites: FxHashMap<u64, u16>,
+    sites: Recent<u16>,
     before: [u8; COMPARED_BYTES],
     sightings: Vec<Sighting>,
     sighted: FxHashSet<[u16; 2]>,
@@ -107,7 +109,7 @@ impl Watch {
 
     /// For memory that a kernel has allocated.
     pub fn forget(&mut self, start: u64, bytes: u64) {
-        self.global.forget(start, bytes);
+        self.global.forget(Span { start, bytes });
     }
 
     /// Call it just before the access's thread runs.
@@ -129,9 +131,11 @@ impl Watch {
         if access.has(Access::ACQUIRES) {
             Releases::acquire(&mut team.order, thread);
         }
-        if it.area != Area::OfTheRuntime {
-            self.compare(it, team, thread);
-        }
+        // SAFETY: the access was allowed.
+        let is_silent = it.is_compared()
+            && self.before[..it.span.bytes as usize] == *unsafe { bytes_of(it.span) };
+        let marked = Access(access.0 | u32::from(is_silent) * Access::SILENT);
+        self.compare(&Upcoming { access: marked, ..*it }, team, thread, true);
         if access.has(Access::RELEASES) {
             self.releases.release(&mut team.order, thread);
         }
@@ -140,22 +144,27 @@ impl Watch {
         }
     }
 
-    fn site(&mut self, instruction: u64) -> u16 {
-        *self.sites.entry(instruction).or_insert_with(|| {
+    /// `is_current` if the memory holds what a read finds.
+    #[inline]
+    pub fn compare(
+        &mut self,
+        it: &Upcoming,
+        team: &mut TeamWatch,
+        thread: usize,
+        is_current: bool,
+    ) {
+        let Upcoming { span, access, area, .. } = *it;
+        if area == Area::OfTheRuntime {
+            return;
+        }
+        let site = self.sites.get(it.instruction, access, || {
             // Any beyond these are taken for the last.
             self.instructions.truncate(u16::MAX.into());
-            self.instructions.push(instruction);
+            self.instructions.push(it.instruction);
             (self.instructions.len() - 1) as u16
-        })
-    }
-
-    #[inline]
-    fn compare(&mut self, it: &Upcoming, team: &mut TeamWatch, thread: usize) {
-        let (Upcoming { span, access, area, .. }, site) = (*it, self.site(it.instruction));
-        let writes = access.has(Access::WRITES | Access::UPDATES);
-        // SAFETY: the access was allowed.
-        let is_silent =
-            it.is_compared() && self.before[..span.bytes as usize] == *unsafe { bytes_of(span) };
+        });
+        let (writes, is_silent) =
+            (access.has(Access::WRITES | Access::UPDATES), access.has(Access::SILENT));
         let flags = u16::from(access.has(Access::ATOMIC)) * Stamp::ATOMIC
             + u16::from(is_silent) * Stamp::SILENT;
         let (order, releases) = (&team.order, &self.releases);
@@ -165,31 +174,32 @@ impl Watch {
         let shadow = if is_shared { &mut team.shared } else { &mut self.global };
 
         let (mut rival, mut was_written) = (None, false);
-        for number in span.start / CELL_BYTES..span.end().div_ceil(CELL_BYTES) {
-            let start = number * CELL_BYTES;
-            let (first, end) =
-                (span.start.saturating_sub(start), (span.end() - start).min(CELL_BYTES));
-            let bytes: u16 = (1 << end) - (1 << first);
-            let (own, cell) = (
-                Stamp { bits: whole.bits | bytes << Stamp::BYTES_SHIFT, ..whole },
-                shadow.cell(number),
-            );
-            let is_before = |other: Stamp| releases.is_before(other, order, thread);
-            let mut meet = |other: Stamp, wrote| {
-                if other.meets(own) && rival.is_none() && !is_before(other) {
-                    rival = Some((start + first, other, wrote));
+        let is_before = |other: Stamp| releases.is_before(other, order, thread);
+        for (number, start, end) in shadow::pages_of(span) {
+            let page = shadow.page(number, access);
+            for (cell, bytes) in page.cells(start, end) {
+                let own = Stamp { bits: whole.bits | bytes, ..whole };
+                let mut meet = |other: Stamp, wrote| {
+                    if other.meets(own) && rival.is_none() && !is_before(other) {
+                        let offset = start.max(page.offset_of(cell));
+                        rival = Some((number * PAGE_BYTES + offset, other, wrote));
+                    }
+                };
+                let (write, read) = (page.get(Kept::Write, cell), page.get(Kept::FirstRead, cell));
+                was_written |= write.time != 0;
+                if writes && !is_silent {
+                    meet(write, true);
+                    meet(read, false);
+                    meet(page.get(Kept::OtherRead, cell), false);
+                } else if !writes && !write.has(Stamp::SILENT) {
+                    meet(write, true);
                 }
-            };
-            was_written |= cell.write.time != 0;
-            if writes && !is_silent {
-                meet(cell.write, true);
-                cell.reads.into_iter().for_each(|read| meet(read, false));
-            } else if !writes && !cell.write.has(Stamp::SILENT) {
-                meet(cell.write, true);
-            }
-            match writes {
-                true => cell.write = own,
-                false => cell.reads[usize::from(!is_before(cell.reads[0]))] = own,
+                let kept = match writes {
+                    true => Kept::Write,
+                    false if is_before(read) => Kept::FirstRead,
+                    false => Kept::OtherRead,
+                };
+                page.set(kept, cell, own);
             }
         }
         if let Some((address, other, wrote)) = rival {
@@ -200,7 +210,7 @@ impl Watch {
             );
         } else if !was_written
             && !access.has(Access::WRITES | Access::UPDATES | Access::COPIES)
-            && (is_shared || it.finds_the_pattern())
+            && (is_shared || is_current && it.finds_the_pattern())
         {
             let (kind, accesses) = (FindingKind::UnwrittenRead, vec![(whole, false)]);
             self.note([u16::MAX, site], Sighting { kind, address: span.start, area, accesses });

@@ -1,9 +1,9 @@
 //! Whose memory an access is to, and findings in the user's terms.
 
 use ferry_plugin_api::{DeviceAddress, Finding, MemoryKind};
-use ferry_sim_abi::Span;
-use rustc_hash::FxHashMap;
+use ferry_sim_abi::{Access, Span};
 
+use super::recent::Recent;
 use super::shadow::Stamp;
 use super::{Sighting, Watch};
 use crate::memory::Origin;
@@ -28,7 +28,7 @@ pub enum Area {
 
 /// By the start of each region.
 #[derive(Default)]
-pub struct Areas(FxHashMap<u64, Area>);
+pub struct Areas(Recent<Area>);
 
 fn is_of_the_runtime(name: &str) -> bool {
     name.starts_with("__ferry_") && name != TEAM_STACK
@@ -40,8 +40,8 @@ fn global_at(code: &Code, address: u64) -> Option<(&String, &Span)> {
 
 impl Areas {
     #[inline]
-    pub fn of(&mut self, region: Span, code: &Code, shared: &[Span]) -> Area {
-        *self.0.entry(region.start).or_insert_with(|| {
+    pub fn of(&mut self, region: Span, access: Access, code: &Code, shared: &[Span]) -> Area {
+        self.0.get(region.start, access, || {
             if let Some(index) = shared.iter().position(|it| it.holds(region.start, 1)) {
                 let is_own = is_of_the_runtime(&code.shared_names[index]);
                 return if is_own { Area::OfTheRuntime } else { Area::Shared(index as u32) };

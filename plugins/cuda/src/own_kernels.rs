@@ -1,7 +1,9 @@
-//! A kernel that brings a few bytes back to the host.
+//! The plugin's own kernels.
 //!
-//! A copy engine that has to wait for a kernel is slow to notice its end. A second kernel follows at
-//! once, which takes about 5 us off each reduction.
+//! - The *courier* brings a few bytes back to the host. A copy engine that has to wait for a kernel is
+//!   slow to notice its end. A second kernel follows at once, which takes about 5 us off each reduction.
+//! - The *pause* only takes time. An idle GPU notes an event before the next launch has reached it, which
+//!   doubles the time that a short kernel seems to take.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -11,7 +13,7 @@ use cudarc::driver::sys::{
     CUfunction, CUlaunchAttribute, CUlaunchAttributeID, CUlaunchAttributeValue, CUlaunchConfig,
     CUstream,
 };
-use ferry_plugin_api::{Kernel, Module, Piece, Result, Target};
+use ferry_plugin_api::{Kernel, Launch, Module, Piece, Result, Target};
 
 use crate::code::Code;
 use crate::context::Context;
@@ -37,19 +39,35 @@ const PTX: &str = "
     st.u8 [%to], %byte;
     ret;
 }
+.visible .entry ferry_pause(.param .u64 cycles) {
+    .reg .b64 %now, %end;
+    .reg .pred %is_early;
+    ld.param.u64 %end, [cycles];
+    mov.u64 %now, %clock64;
+    add.u64 %end, %end, %now;
+again:
+    mov.u64 %now, %clock64;
+    setp.lt.u64 %is_early, %now, %end;
+    @%is_early bra again;
+    ret;
+}
 ";
+
+/// About 5 us.
+const PAUSE_CYCLES: u64 = 9000;
 
 /// From this architecture on, a kernel can be started while the one before it runs, and wait for
 /// that one's end by itself. That takes another 2.5 us off.
 const FIRST_TO_START_EARLY: u32 = 90;
 
-pub struct Courier {
-    kernel: Kernel,
+pub struct OwnKernels {
+    courier: Kernel,
+    pause: Kernel,
     module: Code,
     starts_early: bool,
 }
 
-impl Courier {
+impl OwnKernels {
     pub fn load(context: Arc<Context>, target: Target) -> Result<Self> {
         let starts_early =
             matches!(target, Target::Nvptx { capability } if capability >= FIRST_TO_START_EARLY);
@@ -59,7 +77,13 @@ impl Courier {
         };
         let ptx = format!("{header}{}", PTX.replace("WAIT", wait));
         let module = Code::load_ptx(context, ptx.as_bytes())?;
-        Ok(Self { kernel: module.kernel("ferry_courier")?, module, starts_early })
+        let (courier, pause) = (module.kernel("ferry_courier")?, module.kernel("ferry_pause")?);
+        Ok(Self { courier, pause, module, starts_early })
+    }
+
+    pub fn pause(&self) -> Launch<'_> {
+        let (teams, threads, arguments) = ([1; 3], [1; 3], &[PAUSE_CYCLES]);
+        Launch { kernel: &self.pause, teams, threads, shared_bytes: 0, arguments }
     }
 
     pub fn can_carry(piece: &Piece) -> bool {
@@ -68,7 +92,7 @@ impl Courier {
 
     /// # Safety
     /// As for [`Queue::gather`](ferry_plugin_api::Queue::gather), on the queue that has `stream`,
-    /// and [`Courier::can_carry`] holds.
+    /// and [`OwnKernels::can_carry`] holds.
     pub unsafe fn carry(&self, piece: &Piece, stream: CUstream) -> Result<()> {
         let mut early = CUlaunchAttribute {
             id: CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
@@ -91,7 +115,7 @@ impl Courier {
             (&raw const piece.pinned).cast_mut().cast(),
             (&raw const piece.device).cast_mut().cast(),
         ];
-        let function = self.kernel.handle as CUfunction;
+        let function = self.courier.handle as CUfunction;
         // SAFETY: kernels can use pinned memory at the host's address.
         self.module.context.with(|driver| unsafe {
             call!(driver, cuLaunchKernelEx(&launch, function, arguments.as_mut_ptr(), null_mut()))
