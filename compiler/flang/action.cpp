@@ -34,13 +34,15 @@ constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
                             ferry::mapCharacters,
                             ferry::mendTargetPrivates,
                             ferry::keepScalarsAbsent,
+                            ferry::shareScalars,
                             ferry::dropNeedlessMaps,
                             ferry::checkSections,
                             ferry::flattenDescriptors,
                             ferry::passStrides,
                             ferry::nameItems,
                             ferry::keepCallsOfRecipes,
-                            ferry::hoistLoopReductions};
+                            ferry::hoistLoopReductions,
+                            ferry::copyPrivatesOnHost};
 
 constexpr Pass OnRegions[] = {ferry::readOriginalBounds, ferry::joinSimdReductions,
                               ferry::findSequentialParts, ferry::widenNests, ferry::noteSchedules};

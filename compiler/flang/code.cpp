@@ -43,6 +43,13 @@ bool runsOnDevice(Operation *Op) {
          llvm::any_of(*Uses, [](SymbolTable::SymbolUse It) { return runsOnDevice(It.getUser()); });
 }
 
+bool isOneLoop(omp::ParallelOp Parallel) {
+  auto Constructs = llvm::make_filter_range(Parallel.getOps(), [&](Operation &It) {
+    return It.getDialect() == Parallel->getDialect() && !isa<omp::TerminatorOp>(It);
+  });
+  return llvm::hasSingleElement(Constructs) && isa<omp::LoopWrapperInterface>(*Constructs.begin());
+}
+
 StringRef calleeName(fir::CallOp Call) {
   SymbolRefAttr Name = Call.getCalleeAttr();
   return Name ? Name.getLeafReference().getValue() : "";

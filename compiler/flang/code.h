@@ -38,6 +38,9 @@ template <class Op> llvm::SmallVector<Op> all(mlir::Operation *Within) {
 // A GPU's module also has the host's code around each region, which is dropped at the end.
 bool runsOnDevice(mlir::Operation *);
 
+// Whether it has a loop and no other construct, as in `parallel do`.
+bool isOneLoop(mlir::omp::ParallelOp);
+
 // Empty for a call through a pointer.
 llvm::StringRef calleeName(fir::CallOp);
 mlir::func::FuncOp calleeOf(fir::CallOp);

@@ -50,9 +50,18 @@ static void note(omp::LoopNestOp Nest) {
   B.call("ferry.schedule", {}, Arguments);
 }
 
+// The host's own version of such a loop has one team, and flang's code for the clause loses iterations.
+static void dropFromSharedLoops(ModuleOp Module) {
+  for (omp::DistributeOp Teams : all<omp::DistributeOp>(Module))
+    if (Teams->getParentOfType<omp::TargetOp>() && !Teams.getOps<omp::WsloopOp>().empty()) {
+      Teams.setDistScheduleStatic(false);
+      Teams.getDistScheduleChunkSizeMutable().clear();
+    }
+}
+
 void noteSchedules(ModuleOp Module) {
   if (!cast<omp::OffloadModuleInterface>(*Module).getIsTargetDevice())
-    return;
+    return dropFromSharedLoops(Module);
   for (omp::LoopNestOp Nest : all<omp::LoopNestOp>(Module))
     if (runsOnDevice(Nest))
       note(Nest);

@@ -42,14 +42,6 @@ static bool isWrittenWithin(Value Variable, Operation *Parallel) {
   });
 }
 
-// In a combined loop each thread keeps its own copy of such a variable, as in C.
-static bool isOneLoop(omp::ParallelOp Parallel) {
-  auto Constructs = llvm::make_filter_range(Parallel.getOps(), [&](Operation &It) {
-    return It.getDialect() == Parallel->getDialect() && !isa<omp::TerminatorOp>(It);
-  });
-  return llvm::hasSingleElement(Constructs) && isa<omp::LoopWrapperInterface>(*Constructs.begin());
-}
-
 static bool hasSequentialPart(omp::TargetOp Target) {
   SmallVector<Value> Locals;
   auto Received = cast<omp::BlockArgOpenMPOpInterface>(*Target).getMapBlockArgs();
@@ -63,6 +55,7 @@ static bool hasSequentialPart(omp::TargetOp Target) {
           Locals.push_back(Op->getResult(0));
         auto Parallel = dyn_cast<omp::ParallelOp>(Op);
         auto IsShared = [&](Value It) { return isWrittenWithin(It, Op); };
+        // In a combined loop each thread keeps its own copy of such a variable, as in C.
         if (writesBeyondLocals(Op) ||
             (Parallel && !isOneLoop(Parallel) && llvm::any_of(Locals, IsShared)))
           return WalkResult::interrupt();

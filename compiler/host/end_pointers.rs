@@ -17,7 +17,7 @@ pub fn run(module: Module) {
     if openmp::is_fortran(module) {
         return;
     }
-    for (types, _) in module.calls_of(LAUNCH).into_iter().filter_map(mapping::launch_items) {
+    for types in module.calls_of(LAUNCH).into_iter().filter_map(mapping::launch_types) {
         let is_address = |bits| bits & (PARAMETER | LITERAL) == PARAMETER;
         mapping::change_types(
             types,

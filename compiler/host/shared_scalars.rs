@@ -8,11 +8,11 @@
 //!   slot = next++;
 //! ```
 //!
-//! `next` is `firstprivate` on `target` and shared within it. clang passes it by value to each
-//! thread, or with a separate `teams` to each team. The device's code is the same as for a
-//! variable that the user made private, so only the host's tells them apart.
+//! `next` is `firstprivate` on `target` and shared within it, but clang passes it by value to each
+//! team. The device's code is the same as for a variable that the user made private, so only the
+//! host's tells them apart. `clang/shared_scalars.cpp` mends a construct that has no teams.
 
-use ferry_contract::map_type::{IMPLICIT, LITERAL, PARAMETER};
+use ferry_contract::map_type::{IMPLICIT, LITERAL};
 
 use crate::ir::{Module, Opcode, Value};
 use crate::openmp::flow::{self, Effect, Within};
@@ -28,17 +28,10 @@ pub fn run(module: Module) -> Result {
 }
 
 fn check(launch: Value) -> Result {
-    // If the launch fails, the host runs its own version of the region.
-    let fallback = launch.block().successors().first().and_then(|block| {
-        block.instructions().into_iter().find(|it| it.calls_prefix(KERNEL_PREFIX))?.callee()
-    });
-    let Some((fallback, (types, names))) = fallback.zip(mapping::launch_items(launch)) else {
-        return Ok(());
-    };
-    let bits =
-        mapping::constants(types).into_iter().map(|kind| kind.as_integer().unwrap_or(0) as u64);
-    let items = bits.enumerate().filter(|it| it.1 & PARAMETER != 0);
-    for ((index, bits), parameter) in items.zip(fallback.parameters()) {
+    let fallback = mapping::fallback(launch).and_then(Value::callee);
+    let items = mapping::parameters(launch).zip(mapping::launch_names(launch));
+    let Some((fallback, (items, names))) = fallback.zip(items) else { return Ok(()) };
+    for ((index, bits), parameter) in items.into_iter().zip(fallback.parameters()) {
         if bits & LITERAL != 0
             && let Some(atomic) = lost_update(parameter, Within::default(), bits & IMPLICIT != 0)
         {

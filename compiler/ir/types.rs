@@ -81,6 +81,11 @@ impl Type {
         Self(llvm!(LLVMFunctionType(self.0, first, count, 0)))
     }
 
+    pub fn variadic_function(self, parameters: &[Self]) -> Self {
+        let (first, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
+        Self(llvm!(LLVMFunctionType(self.0, first, count, 1)))
+    }
+
     pub fn integer(self, value: i64) -> Value {
         let bits = self.integer_bits().expect("only an integer type has integers").min(64);
         let (value, extends) = (value as u64 & u64::MAX >> (64 - bits), bits == 64 && value < 0);

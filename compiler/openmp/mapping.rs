@@ -1,6 +1,8 @@
 //! The host's calls for `target` constructs, and the parallel arrays of their list items.
 
-use super::locals;
+use ferry_contract::map_type::PARAMETER;
+
+use super::{KERNEL_PREFIX, locals};
 use crate::ir::{Module, Opcode, Value};
 
 pub const LAUNCH: &str = "__tgt_target_kernel";
@@ -73,12 +75,34 @@ pub fn item_name(names: Value, index: usize) -> String {
     expression.map_or_else(|| "a variable".into(), |expression| format!("`{expression}`"))
 }
 
-/// The arrays of the map types and of the names of a launch's items.
-pub fn launch_items(launch: Value) -> Option<(Value, Value)> {
+/// The array whose address is at that offset in a launch's record.
+fn launch_array(launch: Value, offset: i64) -> Option<Value> {
     const RECORD: usize = 5;
-    const TYPES_AT: i64 = 32;
-    const NAMES_AT: i64 = 40;
     let fields = locals::stores_into(launch.operand(RECORD));
-    let array = |offset| fields.iter().find(|it| it.0 == offset).map(|it| it.1.operand(0));
-    array(TYPES_AT).zip(array(NAMES_AT))
+    fields.iter().find(|it| it.0 == offset).map(|it| it.1.operand(0))
+}
+
+pub fn launch_bases(launch: Value) -> Option<Value> {
+    launch_array(launch, 8)
+}
+
+pub fn launch_types(launch: Value) -> Option<Value> {
+    launch_array(launch, 32)
+}
+
+pub fn launch_names(launch: Value) -> Option<Value> {
+    launch_array(launch, 40)
+}
+
+/// The index and the map type of each item that a launch passes to its kernel.
+pub fn parameters(launch: Value) -> Option<Vec<(usize, u64)>> {
+    let types = constants(launch_types(launch)?).into_iter();
+    let bits = types.map(|kind| kind.as_integer().unwrap_or(0) as u64);
+    Some(bits.enumerate().filter(|it| it.1 & PARAMETER != 0).collect())
+}
+
+/// The call of the host's own version of the region, for when the launch fails.
+pub fn fallback(launch: Value) -> Option<Value> {
+    let block = *launch.block().successors().first()?;
+    block.instructions().into_iter().find(|it| it.calls_prefix(KERNEL_PREFIX))
 }

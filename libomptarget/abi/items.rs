@@ -171,6 +171,10 @@ impl Decoder<'_> {
     /// # Safety
     /// The component is the compiler's.
     unsafe fn private(&mut self, component: &Component) -> Result<Argument> {
+        // An array that is absent or not allocated stays so.
+        if component.base == 0 {
+            return Ok(Argument::Literal(0, component.name()));
+        }
         // With `ATTACH` it is a pointer or a descriptor, whose copy leads to the device's data.
         let is_pointer = component.has(MapType::ATTACH);
         if is_pointer {

@@ -4,6 +4,7 @@
 ! BUILD: %fc -O2 %s -o %t.O2
 ! RUN: %t.O0
 ! RUN: %t.O2
+! RUN: OMP_TARGET_OFFLOAD=disabled %t.O2
 
 module totals
   implicit none

@@ -4,8 +4,11 @@
 ! BUILD: %fc -O2 %s -o %t.O2
 ! RUN: %t.O0
 ! RUN: %t.O2
+! RUN: OMP_TARGET_OFFLOAD=disabled %t.O0
+! RUN: OMP_TARGET_OFFLOAD=disabled %t.O2
 
 program privates
+  use omp_lib
   implicit none
   type pair
     integer :: low = 4, high = 5
@@ -38,7 +41,13 @@ program privates
   !$omp end target
   if (any(r /= [2, 4, 6, 40, 3, 7, 9, ichar('l')])) error stop 1
   if (table(1) /= 2 .or. open(1) /= 20 .or. scale /= 3 .or. p%high /= 8) error stop 2
+  if (any(scratch /= -1)) error stop 9
   !$omp target exit data map(from: table, open, p, scale)
+  if (omp_get_num_devices() == 0) then
+    table = [1, 2, 3]
+    open = [10, 20]
+    scale = 2
+  end if
   if (table(1) /= 1 .or. open(1) /= 10 .or. scale /= 2 .or. p%high /= 8) error stop 3
 
   !$omp target teams distribute parallel do firstprivate(table, scale) private(scratch, p) map(from: r)

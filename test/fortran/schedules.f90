@@ -4,6 +4,7 @@
 ! BUILD: %fc -O2 %s -o %t.O2
 ! RUN: %t.O0
 ! RUN: %t.O2
+! RUN: OMP_TARGET_OFFLOAD=disabled %t.O2
 program schedules
   use omp_lib
   implicit none
@@ -31,9 +32,10 @@ program schedules
   end do
   if (any(owners /= [(mod(i / 7, members), i = 0, n - 1)])) error stop 3
 
-  !$omp target teams distribute parallel do num_teams(3) dist_schedule(static) map(owners)
+  !$omp target teams distribute parallel do num_teams(3) dist_schedule(static) map(owners, members)
   do i = 0, n - 1
     owners(i) = omp_get_team_num()
+    if (i == 0) members = omp_get_num_teams()
   end do
   if (any(owners /= [(i / (n / members), i = 0, n - 1)])) error stop 4
 end program

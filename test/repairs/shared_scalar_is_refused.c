@@ -1,8 +1,10 @@
-// clang gives each thread a copy of a scalar that no clause maps, where they should share one.
+// clang gives each team a copy of a scalar that no clause maps, where all should share one.
 //
 // REQUIRES: host
 // BUILD: not %cc -c -DCLAUSE= %s -o %t.o 2>&1 | FileCheck %s
 // BUILD: not %cc -c -DCLAUSE= -DAPART %s -o %t.o 2>&1 | FileCheck %s
+// BUILD: not %cc -c -DCLAUSE= -DLOCKED %s -o %t.o 2>&1 | FileCheck %s --check-prefix=LOCKED
+// BUILD: not %cc -c -DCLAUSE= -DLOCKED -DAPART %s -o %t.o 2>&1 | FileCheck %s --check-prefix=LOCKED
 // BUILD: %cc '-DCLAUSE=map(to : next)' %s -o %t
 // RUN: %t
 
@@ -18,10 +20,17 @@ int main(void) {
     int slot;
 #pragma omp atomic
     unread++;
+#ifdef LOCKED
+    // LOCKED: refused.c:[[@LINE+3]]:12: error: the threads share `next`
+    // LOCKED: Name it in map(to: ...)
+#pragma omp critical
+    slot = next++;
+#else
     // CHECK: refused.c:[[@LINE+3]]: error: the threads share `next`, but the compiler gives each a copy
     // CHECK-NEXT: Name it in map(to: ...)
 #pragma omp atomic capture
     slot = next++;
+#endif
     slots[slot] = 1;
   }
   return slots[99] != 1;

@@ -1,0 +1,68 @@
+! A scalar that no clause names is one variable for all threads, and not the host's.
+!
+! BUILD: %fc -cpp -O0 -g %s -o %t.0
+! BUILD: %fc -cpp -O2 %s -o %t
+! BUILD: not %fc -cpp -c -DLATER=nowait %s -o %t.o 2>&1 | FileCheck %s
+! RUN: %t.0 && %t && OMP_TARGET_OFFLOAD=disabled %t
+
+#ifndef LATER
+#define LATER
+#endif
+
+program shares
+  use omp_lib
+  implicit none
+  integer, parameter :: cells = 600
+  integer :: next, slots(cells, 4), i, slot
+  integer(omp_lock_kind) :: lock
+  next = 0
+  slots = 0
+
+  !$omp target parallel do LATER
+  do i = 1, cells
+    !$omp critical
+    ! CHECK: scalars.f90:[[@LINE+1]]: error: the threads share `next`
+    next = next + 1
+    slots(next, 1) = slots(next, 1) + 1
+    !$omp end critical
+  end do
+
+  !$omp target teams distribute parallel do num_teams(3) private(slot)
+  do i = 1, cells
+    !$omp atomic capture
+    next = next + 1
+    slot = next
+    !$omp end atomic
+    slots(slot, 2) = slots(slot, 2) + 1
+  end do
+
+  !$omp target teams distribute num_teams(3) private(slot)
+  do i = 1, cells
+    call take(next, slot)
+    slots(slot, 3) = slots(slot, 3) + 1
+  end do
+
+  !$omp target data map(alloc: lock)
+  !$omp target map(lock)
+  call omp_init_lock(lock)
+  !$omp end target
+  !$omp target parallel do map(lock)
+  do i = 1, cells
+    call omp_set_lock(lock)
+    next = next + 1
+    slots(next, 4) = slots(next, 4) + 1
+    call omp_unset_lock(lock)
+  end do
+  !$omp end target data
+  if (any(slots /= 1) .or. next /= 0) error stop 1
+
+contains
+  subroutine take(counter, ticket)
+    !$omp declare target
+    integer :: counter, ticket
+    !$omp atomic capture
+    counter = counter + 1
+    ticket = counter
+    !$omp end atomic
+  end subroutine
+end program
