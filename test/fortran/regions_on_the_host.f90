@@ -16,10 +16,11 @@ program on_the_host
   !$omp parallel num_threads(2)
   !$omp single
   do i = 1, size(cells), 2
-    !$omp target teams distribute parallel do nowait map(cells(i:i + 1))
+    !$omp target nowait map(cells(i:i + 1))
     do j = i, i + 1
       cells(j) = i
     end do
+    !$omp end target
   end do
   !$omp end single
   !$omp end parallel
