@@ -2,6 +2,7 @@
 
 pub mod argument_memory;
 pub mod fortran_lines;
+pub mod fortran_locks;
 pub mod fortran_math;
 pub mod fortran_reductions;
 pub mod fortran_schedules;
