@@ -275,12 +275,14 @@ impl<'a> Construct<'a> {
             Launch { kernel, geometry, grid, arguments: &self.space.arguments, may_be_held: false };
         let place = self.queueing.watch.as_ref().map_or("", |it| it.place());
         let take = record::begin(self.device, place, &launch, self.space);
-        // SAFETY: as in `copy`.
-        let finished = unsafe { self.queueing.submit(stream, [Command::Launch(launch)]) };
-        let finished = finished.and_then(|()| self.queueing.wait(stream));
+        let mut run = || {
+            // SAFETY: as in `copy`.
+            unsafe { self.queueing.submit(stream, [Command::Launch(launch)]) }?;
+            self.queueing.wait(stream)
+        };
         match take {
-            Some(take) => take.end(finished),
-            None => finished,
+            Some(take) => take.around(run),
+            None => run(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What every device needs to know of the program.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use ferry_calls::{Host, Server};
@@ -18,6 +18,7 @@ use crate::library::Registry;
 pub struct Progress {
     /// Of the selected regions.
     pub launches: AtomicU64,
+    pub slow_launches: AtomicU32,
     pub is_done: AtomicBool,
 }
 

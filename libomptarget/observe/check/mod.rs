@@ -24,7 +24,7 @@ use std::time::Duration;
 use ferry_plugin_api::DeviceAddress;
 use ferry_process::fork::this_thread;
 use parking_lot::{Mutex, MutexGuard};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::block::{Results, Tracked, Visits, read};
 use self::findings::Findings;
@@ -33,7 +33,7 @@ use self::shadow::Shadow;
 pub use self::sightings::describe as describe_finding;
 use self::waste::Waste;
 use crate::event::{Event, Motion, Operation, Scope, ScopeKind};
-use ferry_mapping::{BlockView, Change, Direction, Lifetime};
+use ferry_mapping::{BlockView, Change, Direction, Lifetime, Modifiers};
 use ferry_terms::address::HostRange;
 use ferry_terms::error::Result;
 
@@ -51,6 +51,8 @@ struct Checker {
     spare: shadow::Spare,
     /// New blocks, which are filled together before anything else happens on their device.
     unfilled: Vec<Key>,
+    /// What the construct that was planned last sends, if it is new. Its copy gives the shadow the bytes.
+    sent: (u64, FxHashSet<(usize, usize)>),
     /// How many kernels' pointers have not been followed to their end.
     unfollowed: u64,
 }
@@ -105,6 +107,11 @@ impl Checker {
             self.fill_new_blocks(scope)?;
         }
         match *event {
+            Event::Planned(clauses) => {
+                let sent = clauses.items.iter().filter(|item| item.has(Modifiers::TO));
+                self.sent = (scope.id, sent.map(|it| (it.range.start, it.range.end)).collect());
+                Ok(())
+            }
             Event::Table(change) => self.changed(scope, change),
             Event::Starting(Operation::Motion(motion)) => {
                 let Some(block) = holder(&mut self.blocks, scope, motion.rows.device) else {
@@ -188,7 +195,10 @@ impl Checker {
         };
         block.results.unfollowed = self.unfollowed;
         self.unfilled.extend((!block.is_global).then_some((scope.device.number(), block.device)));
-        stale::remember_the_start(scope.device, &mut block)?;
+        let (construct, sent) = &self.sent;
+        if *construct != scope.id || !sent.contains(&(view.range.start, view.range.end)) {
+            stale::remember_the_start(scope.device, &mut block)?;
+        }
         Ok(block)
     }
 

@@ -13,6 +13,9 @@ fn over_parts<P, T: Send>(
     parts: impl ExactSizeIterator<Item = P> + Send,
     work: impl Fn(usize, P) -> Option<T> + Sync,
 ) -> Vec<T> {
+    if parts.len() <= 1 {
+        return parts.filter_map(|part| work(0, part)).collect();
+    }
     let threads = parts.len().min(helpers::most_threads());
     let parts = Mutex::new((0..).step_by(PART_BYTES).zip(parts));
     let take_parts = |_| {

@@ -6,9 +6,12 @@
 mod memory;
 mod saving;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
 
 use ferry_engine::Launch;
 use ferry_process::report;
@@ -23,6 +26,9 @@ use crate::device::Device;
 use crate::library::{Entry, Library};
 use crate::program::Program;
 use crate::work::Workspace;
+
+/// It doubles with each kernel that takes longer, so that a job of long ones writes few files.
+const FIRST_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Take<'a> {
     device: &'a Device,
@@ -98,30 +104,57 @@ pub fn begin<'a>(
 }
 
 impl Take<'_> {
-    /// Passes on how the kernel has finished.
-    pub fn end(mut self, finished: Result<()>) -> Result<()> {
-        self.description.has_failed = finished.is_err();
-        if finished.is_ok() && self.request.selection.is_none() {
-            return finished;
+    /// `launch` runs the kernel to its end. Passes on how it has finished.
+    pub fn around(self, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (program, place) = (self.device.program, &self.description.place);
+        let (finished, early) = self.save_if_slow(launch);
+        let is_wanted = finished.is_err() || self.request.selection.is_some();
+        let saved = is_wanted.then(|| self.save(finished.is_ok()));
+        match &saved {
+            Some(Err(_)) => {}
+            _ => early.into_iter().for_each(|path| _ = std::fs::remove_file(path)),
         }
-        let (program, place) = (self.device.program, self.description.place.clone());
-        let Ok(saved) = self.save().map_err(|cause| give_up(program, &place, cause)) else {
+        let Some(path) =
+            saved.and_then(|it| it.map_err(|cause| give_up(program, place, cause)).ok())
+        else {
             return finished;
         };
         program.recorded.is_done.store(true, Relaxed);
         if finished.is_ok() {
-            report::print(format_args!("omptarget record: {place}: {saved}"));
+            report::print(format_args!("omptarget record: {place}: {}", self.notice(&path)));
         }
-        finished.map_err(|error| error.note(saved))
+        finished.map_err(|error| error.note(self.notice(&path)))
     }
 
-    /// Gives what the user should know.
-    fn save(self) -> Result<String> {
-        let Self { device, request, library, mut description, before } = self;
-        let after = match description.has_failed {
-            true => None,
-            false => Some(memory::read(device, &description.data)?),
+    /// A kernel that hangs ends only with its process.
+    fn save_if_slow(&self, launch: impl FnOnce() -> Result<()>) -> (Result<()>, Option<PathBuf>) {
+        let slow_launches = &self.device.program.recorded.slow_launches;
+        let patience =
+            FIRST_PATIENCE.saturating_mul(2u32.saturating_pow(slow_launches.load(Relaxed)));
+        let (running, has_ended) = mpsc::channel::<()>();
+        let watch = move || {
+            has_ended.recv_timeout(patience).err().filter(|it| *it == RecvTimeoutError::Timeout)?;
+            slow_launches.fetch_add(1, Relaxed);
+            let place = &self.description.place;
+            let path = self.save(false).map_err(|cause| report::warn(cause.at(&**place))).ok()?;
+            report::print(format_args!(
+                "omptarget record: {place}: the kernel has run for {patience:?}, and may hang.\n  {}",
+                self.notice(&path)
+            ));
+            Some(path)
         };
+        thread::scope(|scope| {
+            let watcher = thread::Builder::new().spawn_scoped(scope, watch);
+            let finished = launch();
+            drop(running);
+            (finished, watcher.ok().and_then(|it| it.join().ok()?))
+        })
+    }
+
+    fn save(&self, has_result: bool) -> Result<PathBuf> {
+        let Self { device, request, library, before, .. } = self;
+        let mut description = Description { has_failed: !has_result, ..self.description.clone() };
+        let after = has_result.then(|| memory::read(device, &description.data)).transpose()?;
         let after = after.as_ref().unwrap_or(&before.bytes);
         let contents =
             Vec::from_iter(before.bytes.iter().zip(after).map(|(old, new)| [&**old, &**new]));
@@ -130,12 +163,14 @@ impl Take<'_> {
         }
         let image = library.snapshot(device.info().target)?.image;
         description.image_bytes = image.len() as u64;
-        let path =
-            saving::save(&request.folder, &Recording { description, image: &image, contents })?;
-        let lacks = before.foreign_argument.map(|number| {
+        saving::save(&request.folder, &Recording { description, image: &image, contents })
+    }
+
+    fn notice(&self, path: &Path) -> String {
+        let lacks = self.before.foreign_argument.map(|number| {
             format!("\n  Argument {number} leads to memory that OpenMP did not allocate, which the file lacks.")
         });
-        Ok(format!("Saved for `ferry replay` in {}{}", path.display(), lacks.unwrap_or_default()))
+        format!("Saved for `ferry replay` in {}{}", path.display(), lacks.unwrap_or_default())
     }
 }
 
