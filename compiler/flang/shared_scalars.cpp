@@ -25,12 +25,16 @@ struct Uses {
 
 } // namespace
 
+static bool isLockRoutine(StringRef Name) {
+  return Name.contains("omp_") && Name.contains("_lock");
+}
+
 static bool isUnderLock(Operation *Op) {
   for (Operation *Earlier = Op->getPrevNode(); Earlier; Earlier = Earlier->getPrevNode()) {
     auto Call = dyn_cast<fir::CallOp>(Earlier);
     StringRef Name = Call ? calleeName(Call) : "";
-    if (Name.contains("omp_") && Name.contains("_lock"))
-      return !Name.contains("_unset_");
+    if (isLockRoutine(Name))
+      return Name.contains("_set_") || Name.contains("_test_");
   }
   return false;
 }
@@ -62,6 +66,11 @@ static void classify(Value Variable, bool CallerHasTurn, Uses &Found) {
     } else if (isa<omp::BlockArgOpenMPOpInterface>(User)) {
       // A reduction's result.
       Found.HasOtherWrite |= !privatiserOf(Use);
+    } else if (Call && isLockRoutine(calleeName(Call))) {
+      // A lock that the region starts itself is its team's.
+      Found.HasOtherWrite |= calleeName(Call).contains("_init_");
+      Found.WriteInTurn = User;
+      Found.IsRead = true;
     } else if ((Writes || (Call && !calleeName(Call).contains("omp_"))) && HasTurn()) {
       // A procedure of another file may do either.
       Found.WriteInTurn = User;

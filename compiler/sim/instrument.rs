@@ -20,6 +20,8 @@ pub struct Instrumenter<'a> {
     sites: u32,
 }
 
+const MOST_STEPS_TO_A_CHOICE: usize = 32;
+
 /// Whether it points to a known place in the function's own frame, which needs no check.
 fn is_own(pointer: Value) -> bool {
     match pointer.opcode() {
@@ -46,6 +48,29 @@ fn is_silent(b: &Builder, store: Value) -> Value {
     let old = b.load(bits, pointer);
     old.set_alignment(1);
     b.compare(old, EQUAL, new)
+}
+
+/// The `select` that decides whether a load's value is used, and on which outcome it is. The optimiser
+/// makes that of a load under a condition, which is no race while the condition is false.
+fn chooser(load: Value) -> Option<(Value, bool)> {
+    let orders = |it: &Value| it.is_call() || it.is(Opcode::LLVMFence) || it.is_atomic();
+    let mut value = Some(load).filter(|it| it.is(Opcode::LLVMLoad))?;
+    for next in std::iter::successors(load.next(), |it| it.next()).take(MOST_STEPS_TO_A_CHOICE) {
+        if orders(&next) {
+            break;
+        }
+        if value.users() != [next] {
+            continue;
+        }
+        if next.is(Opcode::LLVMSelect)
+            && next.operand(0) != value
+            && !next.operand(0).ty().is_vector()
+        {
+            return Some((next, next.operand(1) == value));
+        }
+        value = Some(next).filter(|it| it.accessed_pointer().is_none())?;
+    }
+    None
 }
 
 impl<'a> Instrumenter<'a> {
@@ -167,7 +192,16 @@ impl<'a> Instrumenter<'a> {
                 let silent = b.select(is_silent(b, access), b.i32(Access::SILENT.into()), 0);
                 arguments[3] = b.or(arguments[3], silent);
             }
-            b.call(note, &arguments);
+            match chooser(access) {
+                Some((select, if_true)) => {
+                    // No bytes are no access.
+                    let (b, none) = (Builder::before(select), b.i64(0));
+                    let [first, second] = if if_true { [bytes, none] } else { [none, bytes] };
+                    arguments[2] = b.select(b.freeze(select.operand(0)), first, second);
+                    b.call(note, &arguments)
+                }
+                None => b.call(note, &arguments),
+            };
         }
         if kind != Access::WRITES && is_atomic {
             self.support.request(b, context, Service::Poll, &[b.to_word(pointer), bytes]);

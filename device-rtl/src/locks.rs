@@ -2,6 +2,8 @@
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use ferry_contract::HELD_LOCK;
+
 use crate::Location;
 use crate::arch::{self, LaneMask};
 use crate::failure::{check, stop_with_number};
@@ -22,7 +24,7 @@ impl Lock {
 
     fn try_acquire(&self) -> bool {
         arch::forbid_redundant_execution();
-        let is_acquired = self.0.load(Relaxed) == 0 && self.0.swap(1, Relaxed) == 0;
+        let is_acquired = self.0.load(Relaxed) == 0 && self.0.swap(HELD_LOCK, Relaxed) == 0;
         if is_acquired {
             arch::fence_device();
         }

@@ -3,7 +3,9 @@
 ! BUILD: %fc -cpp -O0 -g %s -o %t.0
 ! BUILD: %fc -cpp -O2 %s -o %t
 ! BUILD: not %fc -cpp -c -DLATER=nowait %s -o %t.o 2>&1 | FileCheck %s
-! RUN: %t.0 && %t && OMP_TARGET_OFFLOAD=disabled %t
+! RUN: %t.0
+! RUN: %t
+! RUN: OMP_TARGET_OFFLOAD=disabled %t
 
 #ifndef LATER
 #define LATER
@@ -42,18 +44,16 @@ program shares
     slots(slot, 3) = slots(slot, 3) + 1
   end do
 
-  !$omp target data map(alloc: lock)
-  !$omp target map(lock)
+  !$omp target map(from: lock)
   call omp_init_lock(lock)
   !$omp end target
-  !$omp target parallel do map(lock)
+  !$omp target parallel do
   do i = 1, cells
     call omp_set_lock(lock)
     next = next + 1
     slots(next, 4) = slots(next, 4) + 1
     call omp_unset_lock(lock)
   end do
-  !$omp end target data
   if (any(slots /= 1) .or. next /= 0) error stop 1
 
 contains

@@ -24,6 +24,9 @@ pub use output::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
 pub const RUNTIME_VERSION_SYMBOL: &str = "__ferry_rtl_version";
 pub const RUNTIME_VERSION: u32 = 1;
 
+/// What a lock or a `critical` holds while it is set. The simulator knows them by it.
+pub const HELD_LOCK: u32 = u32::from_le_bytes(*b"held");
+
 /// Marks bitcode that was built `--for sim`. Without the second too, it is for the simulator alone.
 /// Each is a `u32` that holds [`MARK_VERSION`].
 pub const FOR_SIMULATOR_SYMBOL: &str = "__ferry_for_sim";

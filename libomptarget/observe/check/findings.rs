@@ -16,6 +16,7 @@ const MOST_VARIABLES_SHOWN: usize = 8;
 pub enum Kind {
     Overrun,
     Race,
+    LockBetweenTeams,
     UnwrittenRead,
     Stale,
     Dropped,
@@ -32,6 +33,7 @@ impl Kind {
         match self {
             Self::Overrun => "a write outside",
             Self::Race => "a data race on",
+            Self::LockBetweenTeams => "a lock between teams on",
             Self::UnwrittenRead => "a read of unwritten",
             Self::Stale => "stale data in",
             Self::Dropped => "dropped results in",

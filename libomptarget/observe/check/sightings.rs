@@ -17,6 +17,10 @@ pub fn describe(finding: &Finding, data: Option<(String, u64)>) -> Error {
             format!("a data race on {data}"),
             "Nothing orders the two. Make the variable private, or use a reduction, an atomic or a barrier.",
         ),
+        FindingKind::LockBetweenTeams => (
+            format!("only a lock or `critical` keeps teams apart on {data}"),
+            "Ferry's hold for the whole device, but OpenMP's only within a team. Use an atomic or a reduction.",
+        ),
         FindingKind::UnwrittenRead => (
             format!("the kernel read what nothing has written in {data}"),
             "Write it first, or map it `to`.",
@@ -28,6 +32,7 @@ pub fn describe(finding: &Finding, data: Option<(String, u64)>) -> Error {
 pub fn add(scope: &Scope<'_>, finding: Finding, block: Option<&Tracked>, findings: &mut Findings) {
     let kind = match finding.kind {
         FindingKind::Race => Kind::Race,
+        FindingKind::LockBetweenTeams => Kind::LockBetweenTeams,
         // The clause that copied nothing has been named, and is the cause.
         FindingKind::UnwrittenRead if block.is_some_and(|it| it.stale.is_some()) => return,
         FindingKind::UnwrittenRead => Kind::UnwrittenRead,

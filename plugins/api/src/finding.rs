@@ -2,9 +2,11 @@
 
 use crate::DeviceAddress;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FindingKind {
     Race,
+    /// Only a lock orders two teams' accesses, which OpenMP does not promise.
+    LockBetweenTeams,
     UnwrittenRead,
 }
 

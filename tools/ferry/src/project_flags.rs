@@ -45,6 +45,8 @@ pub fn take(arguments: &mut Vec<OsString>) -> Result<Vec<(String, Wish)>> {
             "-mp" | "-target" if value.split(',').any(|it| it == "gpu") => {
                 Ok(vec![Wish::Any(Kind::Gpu)])
             }
+            // A GPU's image is linked whole, as with the default.
+            "-foffload-lto" if value == "thin" => Ok(Vec::new()),
             "-mp" => Ok(Vec::new()),
             "-gpu" => value.split(',').filter_map(|it| nvidias_option(it).transpose()).collect(),
             "-foffload" | "-foffload-options" => gccs_options(value),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ferry_contract::{OUTPUT_SYMBOL, OUTPUT_USE_SYMBOL};
 use ferry_kernel_output::Output;
-use ferry_plugin_api::{Error, ErrorKind, MemoryKind, Result};
+use ferry_plugin_api::{Error, ErrorKind, FindingKind, MemoryKind, Result};
 use ferry_sim_abi::{Bind, Entry, Span};
 use libloading::os::unix::Library;
 use parking_lot::Mutex;
@@ -26,7 +26,7 @@ pub struct Code {
     pub shared_names: Vec<String>,
     pub globals: HashMap<String, Span>,
     /// The pairs of instructions of which a finding has told.
-    pub reported: Mutex<HashSet<[u64; 2]>>,
+    pub reported: Mutex<HashSet<(FindingKind, [u64; 2])>>,
     /// The addresses that an indirect call may have, sorted.
     pub functions: Vec<u64>,
     pub uses_host_memory: bool,

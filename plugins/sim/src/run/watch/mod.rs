@@ -9,11 +9,12 @@ mod recent;
 mod shadow;
 mod telling;
 
+use ferry_contract::HELD_LOCK;
 use ferry_plugin_api::{FindingKind, UNWRITTEN};
 use ferry_sim_abi::{Access, Span};
 use rustc_hash::FxHashSet;
 
-use self::order::{Releases, TeamOrder};
+use self::order::{Releases, Rules, TeamOrder};
 use self::recent::Recent;
 use self::shadow::{Kept, PAGE_BYTES, Shadow, Stamp};
 pub use self::telling::{Area, Areas, tell};
@@ -67,7 +68,7 @@ pub struct Watch {
     sites: Recent<u16>,
     before: [u8; COMPARED_BYTES],
     sightings: Vec<Sighting>,
-    sighted: FxHashSet<[u16; 2]>,
+    sighted: FxHashSet<(FindingKind, [u16; 2])>,
 }
 
 /// # Safety
@@ -98,7 +99,8 @@ impl Upcoming {
 
 impl Watch {
     pub fn new() -> Self {
-        let (global, releases, instructions, sites, sightings, sighted) = Default::default();
+        let (releases, instructions, sites, sightings, sighted) = Default::default();
+        let global = Shadow::for_a_launch();
         Self { global, releases, instructions, sites, before: [0; _], sightings, sighted }
     }
 
@@ -125,6 +127,11 @@ impl Watch {
     #[inline]
     pub fn after(&mut self, it: &Upcoming, team: &mut TeamWatch, thread: usize) {
         let (access, address) = (it.access, it.span.start);
+        // SAFETY: the access was allowed.
+        let is_held = || unsafe { bytes_of(it.span) } == HELD_LOCK.to_ne_bytes();
+        if access.has(Access::UPDATES) && it.area != Area::OfTheRuntime && is_held() {
+            self.releases.add_lock(address);
+        }
         if access.has(Access::ATOMIC) && !access.has(Access::WRITES) {
             self.releases.read(&mut team.order, thread, address);
         }
@@ -173,16 +180,30 @@ impl Watch {
         let is_shared = matches!(area, Area::Shared(_));
         let shadow = if is_shared { &mut team.shared } else { &mut self.global };
 
-        let (mut rival, mut was_written) = (None, false);
-        let is_before = |other: Stamp| releases.is_before(other, order, thread);
+        let (mut rival, mut was_written) = (None::<(FindingKind, u64, Stamp, bool)>, false);
+        let is_before = |other: Stamp| releases.is_before(other, order, thread, Rules::Ferrys);
+        let danger = |other: Stamp| {
+            let needs_lock = || {
+                releases.has_locks()
+                    && other.team != order.number
+                    && !releases.is_before(other, order, thread, Rules::OpenMps)
+            };
+            match is_before(other) {
+                true => needs_lock().then_some(FindingKind::LockBetweenTeams),
+                false => Some(FindingKind::Race),
+            }
+        };
         for (number, start, end) in shadow::pages_of(span) {
             let page = shadow.page(number, access);
             for (cell, bytes) in page.cells(start, end) {
                 let own = Stamp { bits: whole.bits | bytes, ..whole };
                 let mut meet = |other: Stamp, wrote| {
-                    if other.meets(own) && rival.is_none() && !is_before(other) {
+                    if other.meets(own)
+                        && !matches!(rival, Some((FindingKind::Race, ..)))
+                        && let Some(kind) = danger(other)
+                    {
                         let offset = start.max(page.offset_of(cell));
-                        rival = Some((number * PAGE_BYTES + offset, other, wrote));
+                        rival = Some((kind, number * PAGE_BYTES + offset, other, wrote));
                     }
                 };
                 let (write, read) = (page.get(Kept::Write, cell), page.get(Kept::FirstRead, cell));
@@ -202,12 +223,9 @@ impl Watch {
                 page.set(kept, cell, own);
             }
         }
-        if let Some((address, other, wrote)) = rival {
+        if let Some((kind, address, other, wrote)) = rival {
             let accesses = vec![(other, wrote), (whole, writes)];
-            self.note(
-                [other.site, site],
-                Sighting { kind: FindingKind::Race, address, area, accesses },
-            );
+            self.note([other.site, site], Sighting { kind, address, area, accesses });
         } else if !was_written
             && !access.has(Access::WRITES | Access::UPDATES | Access::COPIES)
             && (is_shared || is_current && it.finds_the_pattern())
@@ -219,7 +237,7 @@ impl Watch {
 
     #[cold]
     fn note(&mut self, sites: [u16; 2], sighting: Sighting) {
-        if self.sightings.len() < MOST_SIGHTINGS && self.sighted.insert(sites) {
+        if self.sightings.len() < MOST_SIGHTINGS && self.sighted.insert((sighting.kind, sites)) {
             self.sightings.push(sighting);
         }
     }

@@ -3,19 +3,34 @@
 //! A clock for each pair of threads would not scale to a GPU's. So barriers are kept for each pair of a
 //! team's warps, and releases are numbered through the launch: to acquire one is to acquire all before it.
 //! Both can only hide a race, and never make one up.
+//!
+//! Ferry's locks hold for the device, and OpenMP's only for a team. So there are two [`Rules`].
 
 use rustc_hash::FxHashMap;
 
 use super::shadow::Stamp;
 use crate::run::warp::lanes;
 
+#[derive(Clone, Copy)]
+pub enum Rules {
+    Ferrys,
+    OpenMps,
+}
+
+/// A release's number, under each of the [`Rules`].
+type Numbers = [u64; 2];
+
+fn latest(one: Numbers, other: Numbers) -> Numbers {
+    [one[0].max(other[0]), one[1].max(other[1])]
+}
+
 #[derive(Clone, Copy, Default)]
 struct ThreadOrder {
-    /// The number of the last release that it is ordered after.
-    acquired: u64,
-    /// That of the last one whose value it has read. A fence acquires it.
-    noticed: u64,
-    /// That of its own last one, which its atomic writes carry.
+    /// The last release that it is ordered after.
+    acquired: Numbers,
+    /// The last one whose value it has read. A fence acquires it.
+    noticed: Numbers,
+    /// Its own last one, which its atomic writes carry.
     released: u64,
 }
 
@@ -62,8 +77,8 @@ impl TeamOrder {
         let (shift, count) = (self.warp_shift, self.threads.len());
         let members = lanes(warps).flat_map(|warp| warp << shift..count.min((warp + 1) << shift));
         let acquired =
-            members.clone().map(|thread| self.threads[thread].acquired).max().unwrap_or(0);
-        if acquired != 0 {
+            members.clone().map(|thread| self.threads[thread].acquired).fold([0; 2], latest);
+        if acquired != [0; 2] {
             members.for_each(|thread| self.threads[thread].acquired = acquired);
         }
     }
@@ -79,6 +94,8 @@ pub struct Releases {
     covered: FxHashMap<Releaser, Vec<(u32, u64)>>,
     /// The latest release that the value at each address carries.
     carried: FxHashMap<u64, u64>,
+    /// For the address of each of the program's locks, what each team's holders were ordered after.
+    locks: FxHashMap<u64, FxHashMap<u32, u64>>,
 }
 
 impl Releases {
@@ -96,12 +113,22 @@ impl Releases {
 
     pub fn acquire(team: &mut TeamOrder, thread: usize) {
         let order = &mut team.threads[thread];
-        order.acquired = order.acquired.max(order.noticed);
+        order.acquired = latest(order.acquired, order.noticed);
     }
 
     pub fn read(&self, team: &mut TeamOrder, thread: usize, address: u64) {
-        let order = &mut team.threads[thread];
-        order.noticed = order.noticed.max(self.carried.get(&address).copied().unwrap_or(0));
+        let carried = self.carried.get(&address).copied().unwrap_or(0);
+        let in_team = |teams: &FxHashMap<u32, u64>| teams.get(&team.number).copied().unwrap_or(0);
+        let numbers = [carried, self.locks.get(&address).map_or(carried, in_team)];
+        team.threads[thread].noticed = latest(team.threads[thread].noticed, numbers);
+    }
+
+    pub fn add_lock(&mut self, address: u64) {
+        self.locks.entry(address).or_default();
+    }
+
+    pub fn has_locks(&self) -> bool {
+        !self.locks.is_empty()
     }
 
     pub fn write(&mut self, team: &TeamOrder, thread: usize, address: u64) {
@@ -109,10 +136,14 @@ impl Releases {
             let carried = self.carried.entry(address).or_default();
             *carried = released.max(*carried);
         }
+        if let Some(teams) = self.locks.get_mut(&address) {
+            let known = teams.entry(team.number).or_default();
+            *known = team.threads[thread].acquired[Rules::OpenMps as usize].max(*known);
+        }
     }
 
     #[inline]
-    pub fn is_before(&self, access: Stamp, team: &TeamOrder, thread: usize) -> bool {
+    pub fn is_before(&self, access: Stamp, team: &TeamOrder, thread: usize, rules: Rules) -> bool {
         let is_known_in_team = || {
             access.thread() == thread
                 || access.time < team.row(thread)[access.thread() >> team.warp_shift]
@@ -120,7 +151,7 @@ impl Releases {
         if access.time == 0 || access.team == team.number && is_known_in_team() {
             return true;
         }
-        let acquired = team.threads[thread].acquired;
+        let acquired = team.threads[thread].acquired[rules as usize];
         let is_covered = |who| {
             let list = self.covered.get(&(access.team, who)).map_or(&[][..], Vec::as_slice);
             list.get(list.partition_point(|it| it.0 <= access.time))

@@ -4,6 +4,7 @@
 //! needs finer ones, and has room only for the kinds of access that it has seen.
 
 use ferry_sim_abi::{Access, Span};
+use parking_lot::Mutex;
 
 use super::recent::Recent;
 
@@ -114,7 +115,22 @@ pub struct Shadow {
     pages: Vec<Page>,
 }
 
+/// The last launch's, whose pages the next is likely to need.
+static SPARE: Mutex<Option<Shadow>> = Mutex::new(None);
+const MOST_SPARE_PAGES: usize = 16 << 10;
+
 impl Shadow {
+    pub fn for_a_launch() -> Self {
+        SPARE.lock().take().unwrap_or_default()
+    }
+
+    pub fn retire(mut self) {
+        if self.pages.len() <= MOST_SPARE_PAGES {
+            self.clear();
+            *SPARE.lock() = Some(self);
+        }
+    }
+
     #[inline]
     pub fn page(&mut self, number: u64, access: Access) -> &mut Page {
         let place = self.places.get(number, access, || {

@@ -70,11 +70,12 @@ fn shared_name(symbol: &str) -> String {
 }
 
 pub fn tell(watch: Watch, code: &Code, shape: &Shape, shared: &[Span]) {
+    watch.global.retire();
     let instruction = |stamp: Stamp| watch.instructions[usize::from(stamp.site)];
     for Sighting { kind, address, area, accesses } in watch.sightings {
         let pair = [accesses[0], accesses[accesses.len() - 1]].map(|it| instruction(it.0));
         let mut reported = code.reported.lock();
-        if reported.len() == MOST_OF_AN_IMAGE || !reported.insert(pair) {
+        if reported.len() == MOST_OF_AN_IMAGE || !reported.insert((kind, pair)) {
             continue;
         }
         drop(reported);
