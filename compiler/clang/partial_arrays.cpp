@@ -24,8 +24,8 @@ struct Marker : Visitor {
       const QualType Type = Field->getType();
       const auto *Array = Context.getAsConstantArrayType(Type.getNonReferenceType());
       if (Array && Type->isLValueReferenceType())
-        Field->setType(Context.getLValueReferenceType(Context.getIncompleteArrayType(
-            Array->getElementType(), ArraySizeModifier::Normal, 0)));
+        Field->setType(Context.getLValueReferenceType(
+            Context.getIncompleteArrayType(Array->getElementType(), ArraySizeModifier::Normal, 0)));
     }
     return true;
   }

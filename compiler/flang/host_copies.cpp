@@ -32,7 +32,8 @@ static void copy(omp::TargetOp Target, Item It) {
   Builder B(It);
   Value Original = It.getVarPtr(), IsThere = B.genIsNotNullAddr(B.Line, Original);
   auto Array = dyn_cast<fir::SequenceType>(It.getVarType());
-  Value Count = B.index(Array && It.getBounds().empty() ? Array.getConstantArraySize() : 1);
+  const bool IsWhole = Array && It.getBounds().empty();
+  Value Count = B.index(IsWhole ? static_cast<int64_t>(Array.getConstantArraySize()) : 1);
   for (unsigned Dimension = 0; Dimension < It.getBounds().size(); ++Dimension)
     Count =
         B.fold<arith::MulIOp>(Count, B.cast(B.getIndexType(), boundsOf(It, Dimension).getExtent()));

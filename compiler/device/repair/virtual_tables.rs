@@ -41,7 +41,7 @@ pub fn run(module: Module) {
 /// Two files can each have a class of their own with one name.
 fn shared_name(table: Value) -> String {
     let mut file = DefaultHasher::new();
-    table.module().source_file().hash(&mut file);
+    std::path::absolute(table.module().source_file()).ok().hash(&mut file);
     let suffix = if table.is_local() { format!("_{:x}", file.finish()) } else { String::new() };
     format!("{TABLE_PREFIX}{}{suffix}", table.name().replace('.', "_"))
 }

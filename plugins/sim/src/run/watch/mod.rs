@@ -141,7 +141,7 @@ impl Watch {
         // SAFETY: the access was allowed.
         let is_silent = it.is_compared()
             && self.before[..it.span.bytes as usize] == *unsafe { bytes_of(it.span) };
-        let marked = Access(access.0 | u32::from(is_silent) * Access::SILENT);
+        let marked = Access(access.0 | if is_silent { Access::SILENT } else { 0 });
         self.compare(&Upcoming { access: marked, ..*it }, team, thread, true);
         if access.has(Access::RELEASES) {
             self.releases.release(&mut team.order, thread);
