@@ -77,6 +77,19 @@ def program(command: str, runtime: Path, **variables: str) -> Callable[[], Times
     return run
 
 
+def unless_it_fails(run: Callable[[], Times]) -> Callable[[], Times]:
+    """LLVM's runtime crashes now and then, which should cost only that sample."""
+
+    def try_once() -> Times:
+        try:
+            return run()
+        except SystemExit as failure:
+            print(failure)
+            return {}
+
+    return try_once
+
+
 def take_turns(runs: list[tuple[str, Callable[[], Times]]], rounds: int) -> dict[str, Times]:
     """The programs alternate, so that a slow spell of the machine falls on all of them."""
     samples: dict[str, dict[str, list[float]]] = {}
@@ -115,7 +128,7 @@ def measure_gpu(device: dict[str, str], rounds: int) -> None:
         ("ferry", program(f"./cases {groups} many_rows", ferry)),
         ("cuda", program("./shapes-cuda", ferry)),
         ("ferry", program("./shapes", ferry)),
-        ("llvm", program(f"./cases-llvm {groups}", llvm)),
+        *(("llvm", unless_it_fails(program(f"./cases-llvm {it}", llvm))) for it in groups.split()),
         ("fortran", program("./fortran", ferry)),
         ("mapped", program("./mapped", ferry)),
         ("unified", program("./unified", ferry, FERRY_PAGEABLE_MEMORY="off")),

@@ -130,7 +130,7 @@ def watched_section(times: Times) -> list[str]:
 
 def chart(times: Times) -> str:
     """Each case's speed as a share of plain CUDA's, so that longer is better."""
-    cases = [case for case in GPU_CASES if case.name in times["cuda"]]
+    cases = [it for it in GPU_CASES if it.name in times["cuda"] and it.name in times["llvm"]]
     speeds = {
         (case, column): times["cuda"][case.name] / times[column][case.name]
         for case in cases

@@ -19,6 +19,9 @@ use crate::event::{
 use crate::listeners::{Kinds, Listeners};
 use crate::names;
 
+/// Its kernel runs so long that the time to queue it hardly counts.
+const LONG_LOOP: u64 = 1 << 24;
+
 pub struct Watch<'a> {
     listeners: &'a Listeners,
     scope: Scope<'a>,
@@ -230,9 +233,11 @@ impl<'a> Watch<'a> {
         // SAFETY: the caller's contract.
         operations.iter().for_each(|it| unsafe { self.tell(&Event::Starting(it)) });
         let (began, is_launch) = (Instant::now(), matches!(first, Operation::Launch(_)));
+        let may_be_short =
+            matches!(first, Operation::Launch(it) if it.geometry.trip_count < LONG_LOOP);
         let marks = if self.listeners.kinds().intersects(Kinds::PROFILE | Kinds::OMPT) {
             let start = match self.steps.last() {
-                _ if is_launch => stream.mark_before_launch()?,
+                _ if may_be_short => stream.mark_before_launch()?,
                 Some(step) => step.marks[1],
                 None => stream.mark()?,
             };

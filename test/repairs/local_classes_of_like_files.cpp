@@ -21,11 +21,11 @@ struct Own : Base {
 } // namespace
 
 template <> int ask<PART>() {
-  Own own;
-  Base *volatile hidden = &own;
+  Own own[1];
+  Base *volatile hidden = own;
   Base *base = hidden;
   int result = 0;
-#pragma omp target map(to : own) map(result)
+#pragma omp target map(to : own[0 : 1]) map(result)
   result = base->get();
   return result;
 }
