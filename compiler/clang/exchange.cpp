@@ -27,6 +27,8 @@ struct Walk {
   const VarDecl *Variable;
   // On every path to here, the thread has written it.
   bool IsAssigned = false;
+  // The same, but in its turn, and it has not met another thread since.
+  bool HasOwnValue = false;
   int HeldLocks = 0;
   bool IsRead = false, ReadsOthers = false, MayMeet = false;
   bool AllWrite = false, SomeWrite = false, IsCombined = false;
@@ -35,7 +37,7 @@ struct Walk {
 
   void read() {
     IsRead = true;
-    ReadsOthers |= !IsAssigned;
+    ReadsOthers |= !IsAssigned && !HasOwnValue;
   }
 
   void write(const Stmt *At, Runners Who) {
@@ -49,8 +51,9 @@ struct Walk {
 
   // Says whether the branch assigns it.
   bool branch(const Stmt *Code, Runners Who) {
-    const bool Before = IsAssigned;
+    const bool Before = IsAssigned, HadOwnValue = HasOwnValue;
     walk(Code, std::max(Who, Runners::Some));
+    HasOwnValue &= HadOwnValue;
     return std::exchange(IsAssigned, Before);
   }
 
@@ -117,6 +120,7 @@ struct Walk {
     const bool Escapes = isUseOf(Code, Variable);
     // What gets its address may read it, and may write it.
     EscapesUnassigned |= Escapes && !IsAssigned;
+    HasOwnValue |= Assigns && !Binary->isCompoundAssignmentOp();
     IsSurelyWritten |= Assigns || Steps;
     if (Assigns || Steps || Escapes)
       write(Code, Escapes ? std::max(Who, Runners::Some) : Who);
@@ -125,16 +129,23 @@ struct Walk {
 
   void called(const FunctionDecl *Function) {
     const StringRef Name = Function && Function->getIdentifier() ? Function->getName() : "";
-    if (Name.starts_with("omp_") && Name.ends_with("_lock"))
-      HeldLocks += Name.contains("_set_") + Name.contains("_test_") - Name.contains("_unset_");
+    if (Name.starts_with("omp_") && Name.ends_with("_lock")) {
+      const bool Sets = Name.contains("_set_") || Name.contains("_test_");
+      HeldLocks += Sets - Name.contains("_unset_");
+      HasOwnValue &= !Sets;
+    }
     MayMeet |= !Name.starts_with("omp_") && !(Function && Function->getBuiltinID());
   }
 
   void directive(const OMPExecutableDirective &Directive, Runners Who) {
-    const bool Excludes =
-        isa<OMPCriticalDirective, OMPOrderedDirective, OMPAtomicDirective>(Directive);
-    MayMeet |=
-        !Excludes && !isa<OMPSimdDirective, OMPMasterDirective, OMPMaskedDirective>(Directive);
+    const auto *Atomic = dyn_cast<OMPAtomicDirective>(&Directive);
+    const bool IsUpdated = Atomic && isUseOf(Atomic->getX(), Variable);
+    const bool Excludes = IsUpdated || isa<OMPCriticalDirective, OMPOrderedDirective>(Directive);
+    const bool IsRunByAll = Atomic || isa<OMPSimdDirective>(Directive);
+    const bool Meets =
+        !Excludes && !IsRunByAll && !isa<OMPMasterDirective, OMPMaskedDirective>(Directive);
+    MayMeet |= Meets;
+    HasOwnValue &= !Meets && !Excludes;
     if (isListed<OMPReductionClause, OMPLastprivateClause, OMPLinearClause>(Directive, Variable)) {
       // A worksharing construct leaves its result with one thread.
       const OpenMPDirectiveKind Kind = Directive.getDirectiveKind();
@@ -149,13 +160,11 @@ struct Walk {
         llvm::for_each(Clause->children(), [&](const Stmt *It) { walk(It, Who, true); });
     if (isPrivateIn(Directive, Variable) || !Directive.hasAssociatedStmt())
       return;
-    if (const auto *Atomic = dyn_cast<OMPAtomicDirective>(&Directive))
-      Found.HasAtomic |= isUseOf(Atomic->getX(), Variable);
-    const bool IsRunByAll = isa<OMPSimdDirective>(Directive);
-    if (IsRunByAll)
-      walk(Directive.getRawStmt(), Who);
+    Found.HasAtomic |= IsUpdated;
+    if (Excludes || IsRunByAll)
+      walk(Directive.getRawStmt(), Excludes ? Runners::OneAtATime : Who);
     else
-      branch(Directive.getRawStmt(), Excludes ? Runners::OneAtATime : Who);
+      branch(Directive.getRawStmt(), Who);
   }
 };
 
@@ -186,7 +195,7 @@ Exchange findExchange(const Stmt *Body, const VarDecl *Variable) {
   if (All.EscapesUnassigned && All.IsSurelyWritten)
     All.IsRead = All.ReadsOthers = true;
   const bool CanBeSeen = All.Found.Place.isValid() && All.IsRead;
-  All.Found.ByExclusion = CanBeSeen && !All.SomeWrite;
+  All.Found.ByExclusion = CanBeSeen && !All.SomeWrite && All.ReadsOthers;
   All.Found.AcrossBarrier =
       CanBeSeen && (All.IsCombined || (!All.AllWrite && All.MayMeet && All.ReadsOthers));
   return All.Found;

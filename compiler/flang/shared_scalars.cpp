@@ -4,7 +4,7 @@
 //   !$omp atomic capture                  `next` by value, to each thread  ->  one copy, with the launch
 //   slot = next; next = next + 1
 //
-// A scalar that is also written outside an atomic, `critical` or lock is scratch space that nobody has made
+// A scalar that is also used outside an atomic, `critical` or lock is scratch space that nobody has made
 // private. That is a race, and the program works only while each thread or team has a copy.
 
 #include "flang/Optimizer/Support/InternalNames.h"
@@ -19,7 +19,7 @@ namespace {
 
 struct Uses {
   Operation *WriteInTurn = nullptr;
-  bool HasOtherWrite = false, IsRead = false;
+  bool HasOtherWrite = false, IsRead = false, HasOtherRead = false, HasAtomic = false;
   DenseSet<Value> Followed;
 };
 
@@ -57,6 +57,7 @@ static void classify(Value Variable, bool CallerHasTurn, Uses &Found) {
     func::FuncOp Callee = Call ? calleeOf(Call) : nullptr;
     const bool Writes = isa<omp::AtomicUpdateOp, omp::AtomicWriteOp>(User) ||
                         (isa<hlfir::AssignOp, fir::StoreOp, omp::AtomicReadOp>(User) && Place == 1);
+    Found.HasAtomic |= isa<omp::AtomicUpdateOp, omp::AtomicWriteOp>(User);
     auto HasTurn = [&] { return CallerHasTurn || isInTurn(User); };
     if (isa<hlfir::DeclareOp, fir::ConvertOp>(User)) {
       for (Value View : User->getResults())
@@ -77,6 +78,7 @@ static void classify(Value Variable, bool CallerHasTurn, Uses &Found) {
       Found.IsRead |= !Writes;
     } else {
       (Writes ? Found.HasOtherWrite : Found.IsRead) = true;
+      Found.HasOtherRead |= !Writes && !HasTurn();
     }
   }
 }
@@ -99,7 +101,8 @@ void shareScalars(ModuleOp Module) {
         continue;
       Uses Found;
       classify(Received, false, Found);
-      if (!Found.WriteInTurn || Found.HasOtherWrite || !Found.IsRead)
+      if (!Found.WriteInTurn || Found.HasOtherWrite || !Found.IsRead ||
+          (Found.HasOtherRead && !Found.HasAtomic))
         continue;
       // Its task would read the value too late.
       if (Target.getNowait())

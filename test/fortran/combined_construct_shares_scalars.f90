@@ -2,11 +2,16 @@
 !
 ! BUILD: %fc -cpp -O0 -g %s -o %t.0
 ! BUILD: %fc -cpp -O2 %s -o %t
+! BUILD: %if gpu %{ %fc -cpp -O2 -DTHREADS=64 %s -o %t.many %}
 ! BUILD: not %fc -cpp -c -DLATER=nowait %s -o %t.o 2>&1 | FileCheck %s
 ! RUN: %t.0
 ! RUN: %t
+! RUN: %if gpu %{ %t.many %}
 ! RUN: OMP_TARGET_OFFLOAD=disabled %t
 
+#ifndef THREADS
+#define THREADS 1
+#endif
 #ifndef LATER
 #define LATER
 #endif
@@ -55,6 +60,18 @@ program shares
     call omp_unset_lock(lock)
   end do
   if (any(slots /= 1) .or. next /= 0) error stop 1
+
+  ! `slot` races by the rules. On a GPU it has always been a copy for each thread, and stays so.
+  slots = 0
+  !$omp target parallel do num_threads(THREADS)
+  do i = 1, cells
+    !$omp critical
+    next = next + 1
+    slot = next
+    !$omp end critical
+    slots(slot, 1) = slots(slot, 1) + 1
+  end do
+  if (any(slots(:, 1) /= 1)) error stop 2
 
 contains
   subroutine take(counter, ticket)

@@ -93,6 +93,26 @@ static void scratch_space() {
   EXPECT(wrong == 0 && total == 3 * CELLS * (CELLS - 1) / 2);
 }
 
+// So do `slot`, `ticket` and `old`, although each is written in a thread's turn.
+static void results_of_a_turn() {
+  int slot, ticket, old, next[2] = {}, runs[2][CELLS] = {};
+#pragma omp target teams distribute parallel for
+  for (int i = 0; i < CELLS; i++) {
+#pragma omp atomic capture
+    slot = next[0]++;
+#pragma omp critical
+    {
+      old = next[1];
+      next[1] = old + 1;
+      ticket = old;
+    }
+    runs[0][slot]++;
+    runs[1][ticket]++;
+  }
+  for (int i = 0; i < CELLS; i++)
+    EXPECT(runs[0][i] == 1 && runs[1][i] == 1);
+}
+
 int main() {
   int next = 0;
   across_a_barrier<char>();
@@ -100,4 +120,5 @@ int main() {
   swapped_pointers();
   in_turns(next);
   scratch_space();
+  results_of_a_turn();
 }
