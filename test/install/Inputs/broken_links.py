@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 
-def anchors(page):
+def anchors(page: Path) -> set[str]:
     titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
 
