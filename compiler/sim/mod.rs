@@ -8,6 +8,7 @@ mod architecture;
 mod definitions;
 mod guest;
 mod instrument;
+mod llvm_host_calls;
 mod lock_step;
 mod manifest;
 mod nvptx;
@@ -44,6 +45,7 @@ pub fn run(module: Module, name: &str) -> Result {
         let cause = format!("the bitcode is for {}, not {}", module.triple(), architecture.triple);
         return Err(Refusal::new(cause));
     }
+    llvm_host_calls::run(module);
     module.set_target(TRIPLE, LAYOUT);
     module.make_debug_info_portable();
 

@@ -21,7 +21,7 @@ use ferry_terms::error::{Error, Result};
 pub use channel::Server;
 pub use last_words::last_words;
 pub use listener::Listener;
-pub use llvm_rpc::{Ports, RpcServer};
+pub use llvm_rpc::{Port, RpcServer};
 
 /// What the calls need of the program.
 pub trait Host: Sync {

@@ -1,9 +1,12 @@
 //! Serves LLVM's device runtime, which has one call: `__llvm_omp_host_call(function, data, bytes)`.
 //!
-//! A warp takes a *port*, and passes it packets of 64 bytes for each lane. Each side has a bit for each
-//! port, and flips it to hand the packets over: they are the host's while the two differ. The first has
-//! the size and the start of the data, and more follow while any lane has any left. The last has the
-//! function, and takes the result back.
+//! A warp takes a *port*, and passes it packets of 64 bytes for each lane. Each side has a bit, and flips
+//! it to hand the packets over: they are the host's while the two differ. The first has the size and the
+//! start of the data, and more follow while any lane has any left. The last has the function, and takes
+//! the result back.
+//!
+//! There is one port. With more, LLVM 22's lanes can meet while each tries another, and then go on as if
+//! they all held the same.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
@@ -15,7 +18,6 @@ use parking_lot::Mutex;
 use crate::Host;
 use crate::listener::Service;
 
-const PORTS: usize = 64;
 const MOST_LANES: usize = 64;
 const HOST_CALL: u32 = (b'o' as u32) << 24;
 
@@ -29,12 +31,11 @@ struct Header {
 
 /// In the host's memory. It starts as zeros.
 #[repr(C)]
-pub struct Ports {
-    hosts_bits: [AtomicU32; PORTS],
-    devices_bits: [AtomicU32; PORTS],
-    headers: [Header; PORTS],
-    /// Those of each port's lanes follow each other.
-    packets: [Packet; PORTS * MOST_LANES],
+pub struct Port {
+    hosts_bit: AtomicU32,
+    devices_bit: AtomicU32,
+    header: Header,
+    packets: [Packet; MOST_LANES],
 }
 
 /// One lane's.
@@ -45,39 +46,38 @@ struct Call {
 }
 
 pub struct RpcServer {
-    ports: &'static Ports,
-    lanes: usize,
+    port: &'static Port,
     host: &'static dyn Host,
-    calls: Mutex<[Vec<Call>; PORTS]>,
+    calls: Mutex<Vec<Call>>,
 }
 
 impl RpcServer {
     /// The size of `__llvm_rpc_client`, which goes on with the device's own locks.
     pub const CLIENT_BYTES: usize = 552;
 
-    pub fn new(ports: &'static Ports, lanes: u32, host: &'static dyn Host) -> Self {
-        Self { ports, lanes: lanes as usize, host, calls: Mutex::new([const { Vec::new() }; _]) }
+    pub fn new(port: &'static Port, host: &'static dyn Host) -> Self {
+        Self { port, host, calls: Mutex::default() }
     }
 
-    /// The start of that variable, for ports at this address of the device's.
-    pub fn client(ports: u64) -> [u64; 5] {
+    /// The start of that variable, for a port at this address of the device's.
+    pub fn client(port: u64) -> [u64; 5] {
         use std::mem::offset_of;
         let offsets = [
-            offset_of!(Ports, hosts_bits),
-            offset_of!(Ports, devices_bits),
-            offset_of!(Ports, headers),
-            offset_of!(Ports, packets),
+            offset_of!(Port, hosts_bit),
+            offset_of!(Port, devices_bit),
+            offset_of!(Port, header),
+            offset_of!(Port, packets),
         ];
-        let [a, b, c, d] = offsets.map(|offset| ports + offset as u64);
-        [PORTS as u64, a, b, c, d]
+        let ([a, b, c, d], port_count) = (offsets.map(|offset| port + offset as u64), 1);
+        [port_count, a, b, c, d]
     }
 
-    fn take_packets(&self, port: usize, calls: &mut Vec<Call>) -> Result<()> {
-        let packet = |lane: usize| &self.ports.packets[port * self.lanes + lane];
+    fn take_packets(&self, calls: &mut Vec<Call>) -> Result<()> {
+        let packet = |lane: usize| &self.port.packets[lane];
         let words = |lane| packet(lane).iter().map(|word| word.load(Relaxed));
         let is_unfinished = |call: &Call| size_of_val(&*call.data) < call.bytes;
         if calls.is_empty() {
-            let Header { lanes, operation } = &self.ports.headers[port];
+            let Header { lanes, operation } = &self.port.header;
             if operation.load(Relaxed) != HOST_CALL {
                 return Err(Error::new(
                     "a kernel calls the host through LLVM's C library for GPUs",
@@ -89,7 +89,7 @@ impl RpcServer {
                 Call { lane, bytes, data: words(lane).skip(1).collect() }
             };
             calls.extend(
-                (0..self.lanes).filter(|lane| lanes.load(Relaxed) >> lane & 1 != 0).map(start),
+                (0..MOST_LANES).filter(|lane| lanes.load(Relaxed) >> lane & 1 != 0).map(start),
             );
         } else if calls.iter().any(is_unfinished) {
             let unfinished = calls.iter_mut().filter(|call| is_unfinished(call));
@@ -116,15 +116,14 @@ fn run(function: usize, data: &mut [u64]) -> Result<u64> {
 
 impl Service for RpcServer {
     fn serve(&self) -> bool {
-        let Ports { hosts_bits, devices_bits, .. } = self.ports;
-        let is_ours =
-            |&port: &usize| devices_bits[port].load(Acquire) != hosts_bits[port].load(Relaxed);
-        let serve = |&port: &usize| {
-            let served = self.take_packets(port, &mut self.calls.lock()[port]);
+        let Port { hosts_bit, devices_bit, .. } = self.port;
+        let is_ours = devices_bit.load(Acquire) != hosts_bit.load(Relaxed);
+        if is_ours {
+            let served = self.take_packets(&mut self.calls.lock());
             served.unwrap_or_else(|error| self.host.stop(&error));
-            hosts_bits[port].fetch_xor(1, Release);
-        };
-        (0..PORTS).filter(is_ours).inspect(serve).count() != 0
+            hosts_bit.fetch_xor(1, Release);
+        }
+        is_ours
     }
 
     /// It holds its lock only while a kernel waits for it.

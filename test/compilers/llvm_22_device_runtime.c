@@ -4,6 +4,8 @@
 // BUILD: %clang22_gpu -O2 %s -o %t
 // RUN: export FERRY_ON=%device
 // RUN: %t | FileCheck %s
+// The simulator lets a lane run ahead of the others of its warp.
+// RUN: for seed in $(seq 12); do FERRY_SIM_SEED=$seed %t | FileCheck %s || exit; done
 // RUN: not %t stray 2>&1 | FileCheck %s --check-prefix=STRAY
 
 #include "../Inputs/expect.h"

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 
-use ferry_calls::{Listener, Ports, RpcServer, Server};
+use ferry_calls::{Listener, Port, RpcServer, Server};
 use ferry_contract::channel::{self, Turns};
 use ferry_contract::last_words::LastWords;
 use ferry_mapping::Memory;
@@ -80,8 +80,8 @@ pub struct Rpc {
 impl Rpc {
     pub fn new(device: &Device) -> Result<Self> {
         // SAFETY: it holds only integers.
-        let (ports, address) = unsafe { share::<Ports>(device) }?;
-        let server = RpcServer::new(ports, device.info().capabilities.warp_size, device.program);
+        let (port, address) = unsafe { share::<Port>(device) }?;
+        let server = RpcServer::new(port, device.program);
         Ok(Self { client: RpcServer::client(address.0), listener: Listener::new(server) })
     }
 }
