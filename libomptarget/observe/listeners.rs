@@ -48,6 +48,10 @@ impl Listeners {
         !self.kinds().is_empty()
     }
 
+    pub(crate) fn checker(&self) -> Option<&Checking> {
+        self.kinds().contains(Kinds::CHECKER).then_some(&self.checker)
+    }
+
     /// Whether a region may go unwatched, since only the profile listens.
     pub fn need_only_samples(&self) -> bool {
         self.kinds() == Kinds::PROFILE

@@ -225,33 +225,29 @@ impl<'a> Watch<'a> {
     unsafe fn step(
         &mut self,
         stream: &mut Stream,
-        command: Command<'_>,
+        mut command: Command<'_>,
         submit: Submit<'_>,
     ) -> Result<()> {
         let operations = operations(&command);
         let Some(first) = operations.first() else { return submit(stream, command) };
+        if let (Command::Upload(all, _), Some(checker)) = (&mut command, self.listeners.checker()) {
+            all.extend(checker.guards_for(&self.scope, all));
+        }
         // SAFETY: the caller's contract.
         operations.iter().for_each(|it| unsafe { self.tell(&Event::Starting(it)) });
         let (began, is_launch) = (Instant::now(), matches!(first, Operation::Launch(_)));
-        let may_be_short =
-            matches!(first, Operation::Launch(it) if it.geometry.trip_count < LONG_LOOP);
-        let marks = if self.listeners.kinds().intersects(Kinds::PROFILE | Kinds::OMPT) {
-            let start = match self.steps.last() {
-                _ if may_be_short => stream.mark_before_launch()?,
-                Some(step) => step.marks[1],
-                None => stream.mark()?,
-            };
-            submit(stream, command)?;
-            Some([start, stream.mark()?])
-        } else {
-            submit(stream, command).map(|()| None)?
-        };
+        let start = self.mark_start(stream, first)?;
+        submit(stream, command)?;
+        let marks = start.zip(start.map(|_| stream.mark()).transpose()?).map(<[_; 2]>::from);
         // Tools read what a copy has brought as soon as they hear of its end.
         if self.reads_data() && !is_launch {
             stream.wait()?;
         }
         // SAFETY: the caller's contract.
         operations.iter().for_each(|it| unsafe { self.tell(&Event::Started(it)) });
+        if is_launch {
+            self.examine_behind_kernel(stream, submit)?;
+        }
         match marks {
             Some(marks) => self.steps.push(Step { operations, marks }),
             None if self.reads_data() => {
@@ -263,9 +259,39 @@ impl<'a> Watch<'a> {
         if self.reads_data() { self.wait(stream) } else { Ok(()) }
     }
 
-    pub fn wait(&mut self, stream: &mut Stream) -> Result<()> {
+    /// Only if somebody wants the device's own times.
+    fn mark_start(&self, stream: &mut Stream, first: &Operation) -> Result<Option<usize>> {
+        let may_be_short =
+            matches!(first, Operation::Launch(it) if it.geometry.trip_count < LONG_LOOP);
+        match self.steps.last() {
+            _ if !self.listeners.kinds().intersects(Kinds::PROFILE | Kinds::OMPT) => Ok(None),
+            _ if may_be_short => stream.mark_before_launch().map(Some),
+            Some(step) => Ok(Some(step.marks[1])),
+            None => stream.mark().map(Some),
+        }
+    }
+
+    fn examine_behind_kernel(&mut self, stream: &mut Stream, submit: Submit<'_>) -> Result<()> {
+        let Some(checker) = self.listeners.checker() else { return Ok(()) };
+        let Some(mut examination) = checker.early_examination(&self.scope) else { return Ok(()) };
+        // The kernel's fault may show here already.
+        submit(stream, Command::Prefetch(&mut examination.downloads))
+            .inspect_err(|_| self.tell_of_failure())?;
+        self.wait(stream)?;
+        if stream.has_prefetched() {
+            stream.deliver(true);
+            checker.take(&self.scope, examination);
+        }
+        Ok(())
+    }
+
+    fn tell_of_failure(&self) {
         // SAFETY: the event names no memory.
-        stream.wait().inspect_err(|_| unsafe { self.tell(&Event::Failed) })?;
+        unsafe { self.tell(&Event::Failed) }
+    }
+
+    pub fn wait(&mut self, stream: &mut Stream) -> Result<()> {
+        stream.wait().inspect_err(|_| self.tell_of_failure())?;
         if self.steps.is_empty() {
             return Ok(());
         }

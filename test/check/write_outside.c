@@ -39,8 +39,19 @@ int main(int count, char **arguments) {
   // CHECK: omptarget error: {{.*}}write_outside.c:[[@LINE-1]]: the kernel wrote outside field[0:20]
   field[19 + slip] += 0.5;
 
+  // Their guards are too many to be fetched right behind the kernel.
+  static double wide[11][4096];
+  double *a = wide[0], *b = wide[1], *c = wide[2], *d = wide[3], *e = wide[4], *f = wide[5];
+  double *g = wide[6], *h = wide[7], *j = wide[8], *k = wide[9], *m = wide[10], *n = values;
+#pragma omp target data map(to : a[ : 4000], b[ : 4000], c[ : 4000], d[ : 4000], e[ : 4000],       \
+                                f[ : 4000])
+#pragma omp target map(to : g[ : 4000], h[ : 4000], j[ : 4000], k[ : 4000], m[ : 4000])            \
+    map(from : n[ : 1])
+  // CHECK: omptarget error: {{.*}}write_outside.c:[[@LINE-2]]: the kernel wrote outside n[:1], up to 8 B past its end
+  n[0] = n[slip] = *a + *b + *c + *d + *e + *f + *g + *h + *j + *k + *m + 1;
+
   puts("went on");
   // CHECK: went on
-  // CHECK: omptarget check: 4 errors, 0 likely errors
+  // CHECK: omptarget check: 5 errors, 0 likely errors
   // CHECK-NEXT: 3 times: {{.*}} a write outside field[0:100]
 }

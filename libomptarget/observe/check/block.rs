@@ -150,17 +150,28 @@ pub fn read(device: &Engine, ranges: &[(DeviceAddress, usize)]) -> Result<Vec<u8
 }
 
 pub fn read_into(
-    mut bytes: &mut [u8],
+    bytes: &mut [u8],
     device: &Engine,
     ranges: &[(DeviceAddress, usize)],
 ) -> Result<()> {
-    let mut transfers = Vec::new();
-    for &(start, length) in ranges {
+    // SAFETY: they go to `bytes`.
+    unsafe { download(device, &mut downloads(bytes, ranges)) }
+}
+
+/// The copies that fill `bytes` from these ranges.
+pub fn downloads(mut bytes: &mut [u8], ranges: &[(DeviceAddress, usize)]) -> Vec<Transfer<usize>> {
+    let transfer = |&(start, length): &(DeviceAddress, usize)| {
         let part = bytes.split_off_mut(..length).expect("there is room for every range");
-        transfers.push(Transfer::plain(part.as_mut_ptr() as usize, start, length));
-    }
+        Transfer::plain(part.as_mut_ptr() as usize, start, length)
+    };
+    ranges.iter().map(transfer).collect()
+}
+
+/// # Safety
+/// The host's sides can be written.
+pub unsafe fn download(device: &Engine, transfers: &mut Vec<Transfer<usize>>) -> Result<()> {
     // SAFETY: the ranges are those of tracked blocks, which the events vouch for.
-    unsafe { device.run([Command::Download(&mut transfers, HostAccess::UntilWait)]) }
+    unsafe { device.run([Command::Download(transfers, HostAccess::UntilWait)]) }
 }
 
 /// Keeps a costly check in a long loop from taking over the run.

@@ -1,6 +1,6 @@
 //! Writes outside a mapped section. They land in the guard before or after its block.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use ferry_plugin_api::{ALLOCATION_ALIGNMENT, DeviceAddress};
 
@@ -8,16 +8,18 @@ use super::block::Tracked;
 use super::findings::{Findings, Kind};
 use crate::event::Scope;
 use ferry_engine::Engine;
-use ferry_mapping::{Allocator, DeviceMemory, Extent, Memory};
+use ferry_mapping::{Allocator, DeviceMemory, Extent, Memory, Source, Transfer};
 use ferry_terms::address::{HostRange, size};
 use ferry_terms::error::{Error, Result};
 
 /// As a `float` or a `double` it is so small that adding to it shows.
 pub const GUARD: u8 = 0x11;
 
-/// It is read after every kernel, which bounds its size.
+/// A guard is read after every kernel.
+const MOST_BYTES: usize = 16 << 10;
+
 fn guard_bytes(block_bytes: usize) -> usize {
-    block_bytes.clamp(1 << 10, 16 << 10).next_multiple_of(ALLOCATION_ALIGNMENT)
+    block_bytes.clamp(1 << 10, MOST_BYTES).next_multiple_of(ALLOCATION_ALIGNMENT)
 }
 
 pub struct Guarding<'a>(pub &'a Engine);
@@ -59,6 +61,14 @@ impl Allocator for Guarding<'_> {
 pub fn ranges(block: &Tracked) -> [(DeviceAddress, usize); 2] {
     let bytes = guard_bytes(block.range.len());
     [(block.device + bytes.wrapping_neg(), bytes), (block.device + block.range.len(), bytes)]
+}
+
+/// The copies that write them, each of which can travel as one with an upload of the block.
+pub fn uploads(block: &Tracked, allocation: DeviceAddress) -> [Transfer<Source>; 2] {
+    static BYTES: LazyLock<Vec<u8>> = LazyLock::new(|| vec![GUARD; MOST_BYTES]);
+    let source = Source::Host(BYTES.as_ptr() as usize);
+    ranges(block)
+        .map(|(start, bytes)| Transfer { allocation, ..Transfer::plain(source, start, bytes) })
 }
 
 /// `kernel` is the one that has just ended, if it alone has run since the guards were last sound.

@@ -3,25 +3,14 @@
 use ferry_plugin_api::DeviceAddress;
 use rustc_hash::FxHashSet;
 
-use super::block::{Tracked, read};
+use super::block::download;
+use super::examination::{Examination, Examined};
 use super::{Checker, Key, guards, key_of_holder, results, sightings, stale};
 use crate::event::{Scope, Submission};
 use ferry_terms::error::Result;
 
 /// A kernel that reaches more blocks is not inspected at every launch.
 const MOST_BLOCKS_EVERY_TIME: usize = 64;
-
-/// A block's first guard, its sample and its second guard, in as few pieces as they make.
-fn examined(block: &Tracked) -> Vec<(DeviceAddress, usize)> {
-    let [before, after] = guards::ranges(block);
-    let mut ranges = [&[before], &results::sample(block)[..], &[after]].concat();
-    ranges.dedup_by(|next, kept| {
-        let is_joined = kept.0 + kept.1 == next.0;
-        kept.1 += if is_joined { next.1 } else { 0 };
-        is_joined
-    });
-    ranges
-}
 
 impl Checker {
     /// By its clauses, by an argument that is a device address, or from those by attached pointers. It
@@ -88,25 +77,37 @@ impl Checker {
         }
     }
 
+    fn examination(&self, keys: &[Key]) -> Examination {
+        Examination::of(keys.iter().filter_map(|key| self.blocks.get_key_value(key)))
+    }
+
+    pub(super) fn early_examination(&self, scope: &Scope<'_>) -> Option<Examination> {
+        let reached = self.named.get(&scope.id)?;
+        (1..=MOST_BLOCKS_EVERY_TIME).contains(&reached.len()).then(|| self.examination(reached))
+    }
+
     pub(super) fn after_kernel(&mut self, scope: &Scope<'_>) -> Result<()> {
         self.tell_sightings(scope);
         let reached = self.named.remove(&scope.id).unwrap_or_default();
+        if let Some(examination) = self.fetched.remove(&scope.id) {
+            return self.judge(scope, &examination);
+        }
         for keys in reached.chunks(MOST_BLOCKS_EVERY_TIME) {
             // One wait serves them all.
-            let blocks = keys.iter().filter_map(|key| self.blocks.get(key));
-            let bytes = read(scope.device, &Vec::from_iter(blocks.flat_map(examined)))?;
-            let mut rest = &bytes[..];
-            let mut take = |count| rest.split_off(..count).expect("it was read");
-            for key in keys {
-                let Some(block) = self.blocks.get_mut(key) else { continue };
-                let sample_bytes = results::sample(block).iter().map(|range| range.1).sum();
-                let guard_bytes = guards::ranges(block)[0].1;
-                let [before, sample, after] =
-                    [guard_bytes, sample_bytes, guard_bytes].map(&mut take);
-                let culprit = Some(scope).filter(|_| block.results.had_sound_guards);
-                guards::inspect(scope.device, block, [before, after], culprit, &mut self.findings)?;
-                block.results.after_kernel(sample);
-            }
+            let mut examination = self.examination(keys);
+            // SAFETY: they go to its own bytes.
+            unsafe { download(scope.device, &mut examination.downloads) }?;
+            self.judge(scope, &examination)?;
+        }
+        Ok(())
+    }
+
+    fn judge(&mut self, kernel: &Scope<'_>, examination: &Examination) -> Result<()> {
+        for Examined { key, guards, sample } in examination.blocks() {
+            let Some(block) = self.blocks.get_mut(&key) else { continue };
+            let culprit = Some(kernel).filter(|_| block.results.had_sound_guards);
+            guards::inspect(kernel.device, block, guards, culprit, &mut self.findings)?;
+            block.results.after_kernel(sample);
         }
         Ok(())
     }

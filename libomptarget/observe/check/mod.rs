@@ -6,6 +6,7 @@
 //! - Only a write outside mapped data, or a race, is certainly wrong. All else that is found is legal OpenMP.
 
 mod block;
+mod examination;
 mod findings;
 mod guards;
 mod kernels;
@@ -17,7 +18,7 @@ mod sightings;
 mod stale;
 mod waste;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -27,13 +28,14 @@ use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::block::{Results, Tracked, Visits, read};
+use self::examination::Examination;
 use self::findings::Findings;
 pub use self::guards::Guarding;
 use self::shadow::Shadow;
 pub use self::sightings::describe as describe_finding;
 use self::waste::Waste;
 use crate::event::{Event, Motion, Operation, Scope, ScopeKind};
-use ferry_mapping::{BlockView, Change, Direction, Lifetime, Modifiers};
+use ferry_mapping::{BlockView, Change, Direction, Lifetime, Modifiers, Source, Transfer};
 use ferry_terms::address::HostRange;
 use ferry_terms::error::Result;
 
@@ -45,12 +47,14 @@ struct Checker {
     blocks: BTreeMap<Key, Tracked>,
     /// The blocks that each construct under way has named.
     named: FxHashMap<u64, Vec<Key>>,
+    /// What came back behind each construct's kernel.
+    fetched: FxHashMap<u64, Examination>,
     visits: Visits,
     findings: Findings,
     waste: Waste,
     spare: shadow::Spare,
     /// New blocks, which are filled together before anything else happens on their device.
-    unfilled: Vec<Key>,
+    unfilled: BTreeSet<Key>,
     /// What the construct that was planned last sends, if it is new. Its copy gives the shadow the bytes.
     sent: (u64, FxHashSet<(usize, usize)>),
     /// How many kernels' pointers have not been followed to their end.
@@ -69,14 +73,38 @@ impl Checking {
     /// # Safety
     /// The event is true, and its blocks were allocated by [`Guarding`].
     pub unsafe fn hear(&self, scope: &Scope<'_>, event: &Event<'_>) {
-        let mut checker = self.checker.lock();
-        self.holder.store(this_thread(), Relaxed);
         // A device that fails the checker will fail the construct too, which then says why.
-        if let Err(error) = checker.hear(scope, event) {
+        if let Err(error) = self.with(|checker| checker.hear(scope, event)) {
             log::debug!(target: "mapping", "a check was left out: {error}");
         }
+    }
+
+    /// Call it before these start, and send what it gives with them. That saves a wait for the device.
+    pub fn guards_for(
+        &self,
+        scope: &Scope<'_>,
+        uploads: &[Transfer<Source>],
+    ) -> Vec<Transfer<Source>> {
+        self.with(|checker| checker.guards_for(scope, uploads))
+    }
+
+    /// What to fetch right behind a kernel, which saves another.
+    pub fn early_examination(&self, kernel: &Scope<'_>) -> Option<Examination> {
+        self.with(|checker| checker.early_examination(kernel))
+    }
+
+    /// Call it if that has arrived, before telling of the kernel's end.
+    pub fn take(&self, kernel: &Scope<'_>, examination: Examination) {
+        self.with(|checker| checker.fetched.insert(kernel.id, examination));
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Checker) -> T) -> T {
+        let mut checker = self.checker.lock();
+        self.holder.store(this_thread(), Relaxed);
+        let result = work(&mut checker);
         self.has_found_an_error.store(checker.findings.has_error, Relaxed);
         self.holder.store(0, Relaxed);
+        result
     }
 
     fn at_the_end(&self) -> Option<MutexGuard<'_, Checker>> {
@@ -136,6 +164,24 @@ impl Checker {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A new block that is sent whole needs no pattern.
+    fn guards_for(
+        &mut self,
+        scope: &Scope<'_>,
+        uploads: &[Transfer<Source>],
+    ) -> Vec<Transfer<Source>> {
+        let mut guards = Vec::new();
+        for upload in uploads {
+            let key = (scope.device.number(), upload.device);
+            if let Some(block) = self.blocks.get(&key).filter(|it| it.range.len() == upload.bytes)
+                && self.unfilled.remove(&key)
+            {
+                guards.extend(guards::uploads(block, upload.allocation));
+            }
+        }
+        guards
     }
 
     fn fill_new_blocks(&mut self, scope: &Scope<'_>) -> Result<()> {
