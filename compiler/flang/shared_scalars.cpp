@@ -7,7 +7,6 @@
 // A scalar that is also used outside an atomic, `critical` or lock is scratch space that nobody has made
 // private. That is a race, and the program works only while each thread or team has a copy.
 
-#include "flang/Optimizer/Support/InternalNames.h"
 #include "items.h"
 #include "passes.h"
 
@@ -18,8 +17,8 @@ namespace ferry {
 namespace {
 
 struct Uses {
-  Operation *WriteInTurn = nullptr;
-  bool HasOtherWrite = false, IsRead = false, HasOtherRead = false, HasAtomic = false;
+  bool HasWriteInTurn = false, HasOtherWrite = false, HasAtomic = false;
+  bool IsRead = false, HasOtherRead = false;
   DenseSet<Value> Followed;
 };
 
@@ -70,23 +69,16 @@ static void classify(Value Variable, bool CallerHasTurn, Uses &Found) {
     } else if (Call && isLockRoutine(calleeName(Call))) {
       // A lock that the region starts itself is its team's.
       Found.HasOtherWrite |= calleeName(Call).contains("_init_");
-      Found.WriteInTurn = User;
-      Found.IsRead = true;
+      Found.HasWriteInTurn = Found.IsRead = true;
     } else if ((Writes || (Call && !calleeName(Call).contains("omp_"))) && HasTurn()) {
       // A procedure of another file may do either.
-      Found.WriteInTurn = User;
+      Found.HasWriteInTurn = true;
       Found.IsRead |= !Writes;
     } else {
       (Writes ? Found.HasOtherWrite : Found.IsRead) = true;
       Found.HasOtherRead |= !Writes && !HasTurn();
     }
   }
-}
-
-static std::string nameOf(Value Received) {
-  auto Declaration =
-      cast<hlfir::DeclareOp>(*llvm::find_if(Received.getUsers(), llvm::IsaPred<hlfir::DeclareOp>));
-  return fir::NameUniquer::deconstruct(Declaration.getUniqName()).second.name;
 }
 
 void shareScalars(ModuleOp Module) {
@@ -101,14 +93,11 @@ void shareScalars(ModuleOp Module) {
         continue;
       Uses Found;
       classify(Received, false, Found);
-      if (!Found.WriteInTurn || Found.HasOtherWrite || !Found.IsRead ||
+      if (!Found.HasWriteInTurn || Found.HasOtherWrite || !Found.IsRead ||
           (Found.HasOtherRead && !Found.HasAtomic))
         continue;
-      // Its task would read the value too late.
-      if (Target.getNowait())
-        refuse(Found.WriteInTurn->getLoc(),
-               "the threads share `" + nameOf(Received) + "`, but the compiler gives each a copy",
-               "Name it in map(to: ...), or in map(...) to get its value back.");
+      // A deferred task would read the value too late, and OpenMP lets any task run at once.
+      Target.removeNowaitAttr();
       // It may be a `declare target` variable, for which flang would take the device's own.
       Builder B(It);
       It.getVarPtrMutable().assign(B.localWith(B.load(It.getVarPtr())));

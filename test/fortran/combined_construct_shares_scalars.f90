@@ -3,7 +3,6 @@
 ! BUILD: %fc -cpp -O0 -g %s -o %t.0
 ! BUILD: %fc -cpp -O2 %s -o %t
 ! BUILD: %if gpu %{ %fc -cpp -O2 -DTHREADS=64 %s -o %t.many %}
-! BUILD: not %fc -cpp -c -DLATER=nowait %s -o %t.o 2>&1 | FileCheck %s
 ! RUN: %t.0
 ! RUN: %t
 ! RUN: %if gpu %{ %t.many %}
@@ -12,23 +11,19 @@
 #ifndef THREADS
 #define THREADS 1
 #endif
-#ifndef LATER
-#define LATER
-#endif
 
 program shares
   use omp_lib
   implicit none
   integer, parameter :: cells = 600
-  integer :: next, slots(cells, 4), i, slot
+  integer :: next, slots(cells, 4), i, slot, round
   integer(omp_lock_kind) :: lock
   next = 0
   slots = 0
 
-  !$omp target parallel do LATER
+  !$omp target parallel do
   do i = 1, cells
     !$omp critical
-    ! CHECK: scalars.f90:[[@LINE+1]]: error: the threads share `next`
     next = next + 1
     slots(next, 1) = slots(next, 1) + 1
     !$omp end critical
@@ -60,6 +55,20 @@ program shares
     call omp_unset_lock(lock)
   end do
   if (any(slots /= 1) .or. next /= 0) error stop 1
+
+  ! Each task starts from the value that the host had when it was made.
+  slots = 0
+  do round = 1, 3
+    next = (round - 1) * cells / 3
+    !$omp target teams distribute parallel do private(slot) nowait depend(inout: slots)
+    do i = 1, cells / 3
+      call take(next, slot)
+      slots(slot, 1) = slots(slot, 1) + 1
+    end do
+  end do
+  next = 0
+  !$omp taskwait
+  if (any(slots(:, 1) /= 1)) error stop 3
 
   ! `slot` races by the rules. On a GPU it has always been a copy for each thread, and stays so.
   slots = 0
