@@ -20,9 +20,9 @@ const LOOPS: [&str; 3] =
     ["__kmpc_dist_for_static_init", "__kmpc_for_static_init", "__kmpc_dispatch_init"];
 
 pub fn run(module: Module) {
-    let forks = module.calls_of("__kmpc_fork_teams").into_iter();
-    let of_regions = forks.filter(|it| openmp::is_offloaded(it.function()));
-    of_regions.filter(|_| openmp::is_fortran(module)).for_each(mend);
+    if openmp::is_fortran(module) {
+        openmp::forks_of_teams(module).for_each(mend);
+    }
 }
 
 fn calls_in(fork: Value) -> impl Iterator<Item = Value> {

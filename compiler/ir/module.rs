@@ -68,18 +68,16 @@ impl Module {
         llvm!(ferry_rename_module_flag(self.0, from.as_ptr(), to.as_ptr()));
     }
 
-    /// The names and versions of the compilers that made it.
-    pub fn producers(self) -> Vec<String> {
-        let name = c"llvm.ident".as_ptr();
-        let count = llvm!(LLVMGetNamedMetadataNumOperands(self.0, name)) as usize;
+    pub fn texts_in_metadata(self, name: &CStr) -> Vec<String> {
+        let count = llvm!(LLVMGetNamedMetadataNumOperands(self.0, name.as_ptr())) as usize;
         let mut nodes = vec![std::ptr::null_mut(); count];
-        llvm!(LLVMGetNamedMetadataOperands(self.0, name, nodes.as_mut_ptr()));
-        let text = |node| {
+        llvm!(LLVMGetNamedMetadataOperands(self.0, name.as_ptr(), nodes.as_mut_ptr()));
+        let text = |operand: Value| {
             let mut length = 0;
-            let start = llvm!(LLVMGetMDString(LLVMGetOperand(node, 0), &mut length));
-            borrowed_text(start, length as usize)
+            let start = llvm!(LLVMGetMDString(operand.0, &mut length));
+            (!start.is_null()).then(|| borrowed_text(start, length as usize))
         };
-        nodes.into_iter().map(text).collect()
+        nodes.into_iter().flat_map(|node| Value(node).operands()).filter_map(text).collect()
     }
 
     pub fn void(self) -> Type {

@@ -77,13 +77,16 @@ impl Type {
 
     /// The type of a function that returns this.
     pub fn function(self, parameters: &[Self]) -> Self {
-        let (first, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
-        Self(llvm!(LLVMFunctionType(self.0, first, count, 0)))
+        self.function_with(parameters, false)
     }
 
     pub fn variadic_function(self, parameters: &[Self]) -> Self {
+        self.function_with(parameters, true)
+    }
+
+    fn function_with(self, parameters: &[Self], is_variadic: bool) -> Self {
         let (first, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
-        Self(llvm!(LLVMFunctionType(self.0, first, count, 1)))
+        Self(llvm!(LLVMFunctionType(self.0, first, count, is_variadic.into())))
     }
 
     pub fn integer(self, value: i64) -> Value {

@@ -60,12 +60,20 @@ impl Side {
 }
 
 pub fn is_fortran(module: Module) -> bool {
-    module.producers().iter().any(|producer| producer.contains("flang version"))
+    module
+        .texts_in_metadata(c"llvm.ident")
+        .iter()
+        .any(|producer| producer.contains("flang version"))
 }
 
 /// Whether a function is a device's, or the host's own version of a target region.
 pub fn is_offloaded(function: Value) -> bool {
     Side::of(function.module()) != Side::Host || function.name().starts_with(KERNEL_PREFIX)
+}
+
+/// The calls that start teams of CPU threads in such functions.
+pub fn forks_of_teams(module: Module) -> impl Iterator<Item = Value> {
+    module.calls_of("__kmpc_fork_teams").into_iter().filter(|it| is_offloaded(it.function()))
 }
 
 /// Calls one of Ferry's own functions. LLVM would take an unknown one to start parallel regions.

@@ -32,6 +32,14 @@ pub fn new_function(
     Builder::new_function(module, &format!("{SUPPORT_PREFIX}{name}"), result.function(parameters))
 }
 
+/// Starts a function that takes `(context, address, bytes, access)`.
+fn start_for_access(module: Module, name: &str) -> (Builder, [Value; 4]) {
+    let parameters = [module.pointer(), module.int(64), module.int(64), module.int(32)];
+    let (b, given) = new_function(module, name, module.void(), &parameters);
+    b.this_function().preserve_all_registers();
+    (b, std::array::from_fn(|index| given[index]))
+}
+
 fn field(b: &Builder, context: Value, offset: usize) -> Value {
     b.offset(context, offset as i64)
 }
@@ -119,12 +127,8 @@ impl Support {
     }
 
     fn define_access(self, module: Module) -> Value {
-        let (word, half) = (module.int(64), module.int(32));
-        let (b, given) =
-            new_function(module, "access", module.void(), &[module.pointer(), word, word, half]);
-        let (function, [context, address, bytes, access]) =
-            (b.this_function(), [0, 1, 2, 3].map(|n| given[n]));
-        function.preserve_all_registers();
+        let (b, [context, address, bytes, access]) = start_for_access(module, "access");
+        let (function, half) = (b.this_function(), module.int(32));
         let [count, ask, done] = [(); 3].map(|()| function.add_block());
         let lies_in = |span| holds(&b, span, address, bytes);
         let misalignment =
@@ -158,12 +162,8 @@ impl Support {
     }
 
     fn define_note(self, module: Module) -> Value {
-        let (word, half) = (module.int(64), module.int(32));
-        let (b, given) =
-            new_function(module, "note", module.void(), &[module.pointer(), word, word, half]);
-        let (function, [context, address, bytes, access]) =
-            (b.this_function(), [0, 1, 2, 3].map(|n| given[n]));
-        function.preserve_all_registers();
+        let (b, [context, address, bytes, access]) = start_for_access(module, "note");
+        let (function, word, half) = (b.this_function(), module.int(64), module.int(32));
         let [append, ask, done] = [(); 3].map(|()| function.add_block());
         let stack = field(&b, context, offset_of!(Context, stack));
         b.branch(holds(&b, stack, address, bytes), done, append);

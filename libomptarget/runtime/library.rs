@@ -81,10 +81,15 @@ impl Library {
 
     /// Each with its size.
     pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
-        self.others.iter().filter_map(|entry| match entry.kind {
-            EntryKind::Indirect { bytes } => Some((entry, bytes)),
-            _ => None,
-        })
+        let mut by_name = FxHashMap::<&str, Option<(&Entry, u64)>>::default();
+        for entry in &self.others {
+            if let EntryKind::Indirect { bytes } = entry.kind {
+                // The image has one of each name, and nothing tells whose it is.
+                let known = by_name.entry(&entry.name).or_insert(Some((entry, bytes)));
+                known.take_if(|(first, _)| first.address != entry.address);
+            }
+        }
+        by_name.into_values().flatten()
     }
 
     pub fn is_registered(&self) -> bool {

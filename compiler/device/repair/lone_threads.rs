@@ -15,8 +15,7 @@ use crate::openmp::{self, kernel};
 const BODY: usize = 2;
 
 pub fn run(module: Module) {
-    let forks = module.calls_of("__kmpc_fork_teams").into_iter();
-    let bodies = forks.filter(|it| openmp::is_offloaded(it.function())).map(|it| it.operand(BODY));
+    let bodies = openmp::forks_of_teams(module).map(|it| it.operand(BODY));
     let code = bodies.flat_map(kernel::outlined_from).flat_map(Value::instructions);
     let is_start =
         |it: &Value| it.calls("__kmpc_fork_call_if") || it.calls("__kmpc_serialized_parallel");

@@ -7,6 +7,7 @@
 //!
 //! The host runtime passes over an entry that the image lacks.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use ferry_image::{OPENMP, VIRTUAL_TABLE};
@@ -24,8 +25,10 @@ pub fn run(module: Module) {
             && !it.is_declaration()
             && it.linkage() != Linkage::LLVMAvailableExternallyLinkage
     };
+    let local_suffix = suffix_for_local_tables(module);
     for table in module.variables().into_iter().filter(is_table) {
-        let name = shared_name(table);
+        let suffix = if table.is_local() { &local_suffix } else { "" };
+        let name = format!("{TABLE_PREFIX}{}{suffix}", table.name().replace('.', "_"));
         let variable = match Side::of(module) {
             Side::Host => {
                 let bytes = module.size_of(table.value_type());
@@ -38,12 +41,13 @@ pub fn run(module: Module) {
     }
 }
 
-/// Two files can each have a class of their own with one name.
-fn shared_name(table: Value) -> String {
-    let mut file = DefaultHasher::new();
-    std::path::absolute(table.module().source_file()).ok().hash(&mut file);
-    let suffix = if table.is_local() { format!("_{:x}", file.finish()) } else { String::new() };
-    format!("{TABLE_PREFIX}{}{suffix}", table.name().replace('.', "_"))
+/// Two files can each have a class of their own with one name, as can one that is compiled twice.
+fn suffix_for_local_tables(module: Module) -> String {
+    let mut hasher = DefaultHasher::new();
+    std::path::absolute(module.source_file()).ok().hash(&mut hasher);
+    // Both sides have this list of the functions with regions, and of the `declare target` variables.
+    BTreeSet::from_iter(module.texts_in_metadata(c"omp_offload.info")).hash(&mut hasher);
+    format!("_{:x}", hasher.finish())
 }
 
 /// An image with no call through a pointer then needs none of the virtual functions.

@@ -164,12 +164,7 @@ impl Watch {
         if area == Area::OfTheRuntime {
             return;
         }
-        let site = self.sites.get(it.instruction, access, || {
-            // Any beyond these are taken for the last.
-            self.instructions.truncate(u16::MAX.into());
-            self.instructions.push(it.instruction);
-            (self.instructions.len() - 1) as u16
-        });
+        let site = self.site_of(it);
         let (writes, is_silent) =
             (access.has(Access::WRITES | Access::UPDATES), access.has(Access::SILENT));
         let flags = u16::from(access.has(Access::ATOMIC)) * Stamp::ATOMIC
@@ -233,6 +228,16 @@ impl Watch {
             let (kind, accesses) = (FindingKind::UnwrittenRead, vec![(whole, false)]);
             self.note([u16::MAX, site], Sighting { kind, address: span.start, area, accesses });
         }
+    }
+
+    #[inline]
+    fn site_of(&mut self, it: &Upcoming) -> u16 {
+        self.sites.get(it.instruction, it.access, || {
+            // Any beyond these are taken for the last.
+            self.instructions.truncate(u16::MAX.into());
+            self.instructions.push(it.instruction);
+            (self.instructions.len() - 1) as u16
+        })
     }
 
     #[cold]
