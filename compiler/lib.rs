@@ -13,6 +13,7 @@
 mod contents;
 mod device;
 mod entries;
+mod holders;
 mod host;
 mod ir;
 mod libraries;

@@ -11,8 +11,9 @@ use ferry_contract::kernel_table::key;
 use ferry_contract::lending::{MARK_PREFIX, POINTER_PREFIX, Unit};
 
 use super::{LENT, LENT_VARIABLE, UNIT_NOTE};
+use crate::holders;
 use crate::ir::{Linkage, Module, Part, Set, Value, Visibility};
-use crate::openmp::{Gpu, KERNEL_PREFIX, TEAM_SPACE};
+use crate::openmp::{KERNEL_PREFIX, TEAM_SPACE};
 
 /// Besides, every image has its own of these, and of the locks of `critical`.
 const OF_THE_COMPILER: [&str; 6] = [KERNEL_PREFIX, "__omp_", "__openmp_", "__ferry_", "llvm.", "."];
@@ -77,7 +78,6 @@ fn reached(roots: &[Value]) -> (Vec<Value>, Vec<Value>) {
 
 /// The name by which the host runtime finds a variable in the library's image.
 fn expose(variable: Value, file: &str) -> String {
-    let module = variable.module();
     let is_kept = !variable.is_local() && variable.linkage() != Linkage::LLVMLinkOnceODRLinkage;
     if is_kept && variable.visibility() == Visibility::LLVMProtectedVisibility {
         return variable.name();
@@ -85,11 +85,7 @@ fn expose(variable: Value, file: &str) -> String {
     let owner = if variable.is_local() { file } else { "" };
     let name =
         format!("{POINTER_PREFIX}{:x}", key(format!("{owner} {}", variable.name()).as_bytes()));
-    let space = Gpu::of(module).map_or(0, Gpu::global_space);
-    let pointer = module.add_variable(&name, variable.in_space(module.pointer()), space);
-    pointer.make_constant();
-    pointer.export(Linkage::LLVMWeakODRLinkage, Visibility::LLVMProtectedVisibility);
-    variable.keep_address();
+    holders::add(variable, &name);
     name
 }
 

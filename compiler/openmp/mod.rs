@@ -71,6 +71,11 @@ pub fn is_offloaded(function: Value) -> bool {
     Side::of(function.module()) != Side::Host || function.name().starts_with(KERNEL_PREFIX)
 }
 
+/// Those of the `declare target` variables, and of the functions with regions. Each side lists the same.
+pub fn offloaded_names(module: Module) -> Vec<String> {
+    module.texts_in_metadata(c"omp_offload.info")
+}
+
 /// The calls that start teams of CPU threads in such functions.
 pub fn forks_of_teams(module: Module) -> impl Iterator<Item = Value> {
     module.calls_of("__kmpc_fork_teams").into_iter().filter(|it| is_offloaded(it.function()))

@@ -48,6 +48,7 @@ pub struct Library {
     kernels: FxHashMap<usize, String>,
     pub host_symbols: FxHashMap<String, usize>,
     others: Vec<Entry>,
+    ambiguous: FxHashSet<String>,
     /// It has `requires unified_shared_memory`.
     unified_memory: bool,
     has_warned: Once,
@@ -81,15 +82,17 @@ impl Library {
 
     /// Each with its size.
     pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
-        let mut by_name = FxHashMap::<&str, Option<(&Entry, u64)>>::default();
-        for entry in &self.others {
-            if let EntryKind::Indirect { bytes } = entry.kind {
-                // The image has one of each name, and nothing tells whose it is.
-                let known = by_name.entry(&entry.name).or_insert(Some((entry, bytes)));
-                known.take_if(|(first, _)| first.address != entry.address);
+        self.others.iter().filter_map(|entry| match entry.kind {
+            EntryKind::Indirect { bytes } if !self.is_ambiguous(&entry.name) => {
+                Some((entry, bytes))
             }
-        }
-        by_name.into_values().flatten()
+            _ => None,
+        })
+    }
+
+    /// Whether it has several things of this name, where its image can have only one.
+    pub fn is_ambiguous(&self, name: &str) -> bool {
+        self.ambiguous.contains(name)
     }
 
     pub fn is_registered(&self) -> bool {
@@ -160,6 +163,13 @@ impl Library {
     }
 }
 
+fn ambiguous_names(entries: &[Entry]) -> FxHashSet<String> {
+    let mut addresses = FxHashMap::default();
+    let differs =
+        |it: &&Entry| *addresses.entry(it.name.clone()).or_insert(it.address) != it.address;
+    entries.iter().filter(differs).map(|it| it.name.clone()).collect()
+}
+
 #[derive(Default)]
 pub struct Registry {
     libraries: RwLock<Vec<Arc<Library>>>,
@@ -184,6 +194,7 @@ impl Registry {
             images: Mutex::new(Some(images)),
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
             host_symbols,
+            ambiguous: ambiguous_names(&others),
             others,
             unified_memory,
             has_warned: Once::new(),

@@ -15,6 +15,7 @@ pub mod last_iteration;
 pub mod linked_variables;
 pub mod local_atomics;
 pub mod local_tables;
+pub mod local_variables;
 pub mod lock_turns;
 pub mod lone_threads;
 pub mod loop_counters;

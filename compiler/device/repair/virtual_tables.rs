@@ -7,15 +7,12 @@
 //!
 //! The host runtime passes over an entry that the image lacks.
 
-use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use ferry_image::{OPENMP, VIRTUAL_TABLE};
 
 use super::indirect_calls::LOOKUP;
 use crate::ir::{Linkage, Module, Value, Visibility};
 use crate::openmp::Side;
-use crate::{entries, runtime};
+use crate::{entries, holders, runtime};
 
 pub const TABLE_PREFIX: &str = "__ferry_table";
 
@@ -25,7 +22,8 @@ pub fn run(module: Module) {
             && !it.is_declaration()
             && it.linkage() != Linkage::LLVMAvailableExternallyLinkage
     };
-    let local_suffix = suffix_for_local_tables(module);
+    // Two files can each have a class of their own with one name.
+    let local_suffix = format!("_{:x}", holders::key_of_file(module));
     for table in module.variables().into_iter().filter(is_table) {
         let suffix = if table.is_local() { &local_suffix } else { "" };
         let name = format!("{TABLE_PREFIX}{}{suffix}", table.name().replace('.', "_"));
@@ -39,15 +37,6 @@ pub fn run(module: Module) {
         variable.make_constant();
         variable.export(Linkage::LLVMWeakAnyLinkage, Visibility::LLVMProtectedVisibility);
     }
-}
-
-/// Two files can each have a class of their own with one name, as can one that is compiled twice.
-fn suffix_for_local_tables(module: Module) -> String {
-    let mut hasher = DefaultHasher::new();
-    std::path::absolute(module.source_file()).ok().hash(&mut hasher);
-    // Both sides have this list of the functions with regions, and of the `declare target` variables.
-    BTreeSet::from_iter(module.texts_in_metadata(c"omp_offload.info")).hash(&mut hasher);
-    format!("_{:x}", hasher.finish())
 }
 
 /// An image with no call through a pointer then needs none of the virtual functions.

@@ -15,6 +15,12 @@ pub const ADDRESSES_SYMBOL: &str = "__ferry_borrowed_addresses";
 /// A variable with such a name holds the address of one that has no name outside its file.
 pub const POINTER_PREFIX: &str = "__ferry_address_of_";
 
+/// What the program calls the variable that this symbol is, or holds the address of.
+pub fn variable_of(symbol: &str) -> &str {
+    let key_and_name = symbol.strip_prefix(POINTER_PREFIX).and_then(|it| it.split_once('_'));
+    key_and_name.map_or(symbol, |it| it.1)
+}
+
 /// A library has an entry with such a name for each unit. It changes with the unit's code.
 pub const MARK_PREFIX: &str = "__ferry_unit_";
 

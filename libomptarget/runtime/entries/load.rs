@@ -5,6 +5,7 @@ use std::sync::{Arc, LazyLock, Once, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use ferry_calls::RpcServer;
+use ferry_contract::lending::{POINTER_PREFIX, variable_of};
 use ferry_contract::llvm::Convention;
 use ferry_contract::{
     CLOCK_START_SYMBOL, DEVICE_ENVIRONMENT_SYMBOL, DeviceEnvironment, HEAP_ENVIRONMENT_SYMBOL,
@@ -266,13 +267,29 @@ impl Loaded {
         self.set(device, DEVICE_ENVIRONMENT_SYMBOL, &environment)
     }
 
-    pub fn global(&self, name: &str, host: HostRange, library: &Library) -> Result<DeviceAddress> {
-        let what = || format!("the variable `{name}` of {} cannot be used", library.path());
+    pub fn global(
+        &self,
+        device: &Device,
+        name: &str,
+        host: HostRange,
+        library: &Library,
+    ) -> Result<DeviceAddress> {
+        let what =
+            || format!("the variable `{}` of {} cannot be used", variable_of(name), library.path());
+        if library.is_ambiguous(name) {
+            return Err(Error::new(what()).note(
+                "Its file was compiled twice, and the device's two variables cannot be told apart. \
+                 Give each a name of its own.",
+            ));
+        }
         let global = self.module.global(name).map_err(|cause| {
             let advice = (cause.kind == ErrorKind::MissingSymbol)
                 .then_some("Its definition, not only a declaration, must be in `declare target`.");
             Error::new(what()).because(cause).notes(advice.map(String::from))
         })?;
+        if name.starts_with(POINTER_PREFIX) {
+            return Ok(DeviceAddress(self.get(device, name)?.unwrap_or_default()));
+        }
         if global.bytes < host.len() {
             let sizes = format!(
                 "It has {} on the host and {} there.",

@@ -86,7 +86,8 @@ impl Entries {
         }
         let loaded = self.load(device, library);
         for (range, name) in library.globals() {
-            let address = loaded.clone().and_then(|loaded| loaded.global(name, range, library));
+            let address =
+                loaded.clone().and_then(|loaded| loaded.global(device, name, range, library));
             // SAFETY: `unload` removes it before either side goes.
             unsafe { device.add_global(library.id, range, address) };
         }

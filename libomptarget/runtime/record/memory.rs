@@ -3,6 +3,7 @@
 //! That is what its arguments lead to, and its image's variables. A pointer in those may lead anywhere,
 //! since one to `p[100:50]` lies outside its data. So then all memory is taken.
 
+use ferry_contract::lending::variable_of;
 use ferry_engine::Command;
 use ferry_mapping::{Argument, BlockView, Lifetime, Memory};
 use ferry_plugin_api::{DeviceAddress, Place};
@@ -49,7 +50,7 @@ fn everything(
                     host_address: block.range.start as u64,
                     bytes: mapped.bytes,
                 };
-                Data { name: name.into(), global: Some(global), ..mapped }
+                Data { name: variable_of(name).into(), global: Some(global), ..mapped }
             }),
             Lifetime::Missing => None,
         }

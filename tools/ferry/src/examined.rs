@@ -107,7 +107,8 @@ pub fn contents(code: &Code, image: &[u8]) -> Result<Contents> {
     }
 }
 
-pub fn demangled(name: &str) -> String {
+pub fn demangled(symbol: &str) -> String {
+    let name = ferry_contract::lending::variable_of(symbol);
     let mut text = arrayvec::ArrayString::<LONGEST_DEMANGLED_NAME>::new();
     // A plain `d` would be read as the type `double`.
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
