@@ -32,6 +32,7 @@ using Pass = void (*)(mlir::ModuleOp);
 constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
                             ferry::deferDataConstructs,
                             ferry::mapCharacters,
+                            ferry::mapDeclaredMembers,
                             ferry::mendTargetPrivates,
                             ferry::keepScalarsAbsent,
                             ferry::shareScalars,
@@ -42,10 +43,12 @@ constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
                             ferry::nameItems,
                             ferry::keepCallsOfRecipes,
                             ferry::hoistLoopReductions,
-                            ferry::copyPrivatesOnHost};
+                            ferry::copyPrivatesOnHost,
+                            ferry::hideSharedStorage};
 
-constexpr Pass OnRegions[] = {ferry::readOriginalBounds, ferry::joinSimdReductions,
-                              ferry::findSequentialParts, ferry::widenNests, ferry::noteSchedules};
+constexpr Pass OnRegions[] = {ferry::readOriginalBounds,  ferry::joinSimdReductions,
+                              ferry::findSequentialParts, ferry::widenNests,
+                              ferry::noteSchedules,       ferry::giveCallsLines};
 constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
                                    ferry::shareBins, ferry::putCopiesOnStack};
 
@@ -83,6 +86,7 @@ private:
     ferry::declareModuleVariables(Names, *mlirModule);
     ferry::linkUnifiedVariables(Names, *mlirModule);
     // Until then the module is not valid.
+    ferry::copyConstantsIntoRegions(*mlirModule);
     ferry::passNoHostVariables(*mlirModule);
     if (!settleOpenMP())
       return false;
@@ -105,6 +109,7 @@ private:
       ferry::markModuleVariables(*Tree);
       Directives = ferry::findDirectives(*Tree);
     }
+    ferry::listCommonMembers(Directives);
     ferry::respellClauses(Directives);
     ferry::keepSteps(Directives, Source.allCooked());
     ferry::renewPrivateNames(Directives);

@@ -36,11 +36,8 @@ void shareCharacters(Scope &Within) {
 
 void mapCharacters(ModuleOp Module) {
   for (Item It : all<Item>(Module))
-    if (has(It, Flags::implicit) && isa<fir::CharacterType>(It.getVarType()) &&
-        It.getMapCaptureType() == omp::VariableCaptureKind::ByCopy) {
-      It.setMapCaptureType(omp::VariableCaptureKind::ByRef);
-      It.setMapType(Flags::implicit | Flags::to | Flags::from);
-    }
+    if (isa<fir::CharacterType>(It.getVarType()))
+      mapUnlessNamed(It);
 }
 
 } // namespace ferry

@@ -135,6 +135,13 @@ Value makeBounds(Builder &B, Value First, Value Last, Value Extent) {
                                   One);
 }
 
+void mapUnlessNamed(Item It) {
+  if (!has(It, Flags::implicit) || It.getMapCaptureType() != omp::VariableCaptureKind::ByCopy)
+    return;
+  It.setMapCaptureType(omp::VariableCaptureKind::ByRef);
+  It.setMapType(Flags::implicit | Flags::to | Flags::from);
+}
+
 constexpr StringLiteral EmptyMark = "ferry.empty";
 
 bool isEmpty(Item It) { return It->hasAttr(EmptyMark); }

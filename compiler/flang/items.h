@@ -34,6 +34,9 @@ mlir::Value describe(Builder &, Item);
 // flang leaves the bounds out of some items. `Box` is what `describe` gave.
 void boundWhole(Builder &, Item, mlir::Value Box);
 
+// For a scalar that flang would pass by value.
+void mapUnlessNamed(Item);
+
 // Makes it map no bytes. It still leads to its data, if another item maps that.
 void makeEmpty(Item);
 bool isEmpty(Item);

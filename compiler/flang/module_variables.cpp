@@ -7,6 +7,7 @@
 #include "flang/Lower/Mangler.h"
 #include "flang/Parser/parse-tree-visitor.h"
 #include "flang/Semantics/scope.h"
+#include "flang/Semantics/semantics.h"
 #include "flang/Semantics/tools.h"
 #include "passes.h"
 #include "syntax.h"
@@ -46,8 +47,9 @@ struct Marker {
 using Clause = mlir::omp::DeclareTargetCaptureClause;
 
 std::optional<Clause> clauseOf(const Symbol &Variable) {
+  const Symbol *Block = semantics::FindCommonBlockContaining(Variable);
   auto Has = [&](llvm::StringRef Mark) {
-    std::string Text = Variable.name().ToString() + Mark.str();
+    std::string Text = (Block ? *Block : Variable).name().ToString() + Mark.str();
     return Variable.owner().find(CharBlock(Text)) != Variable.owner().end();
   };
   if (!Variable.owner().IsModule() || !Variable.has<semantics::ObjectEntityDetails>())
@@ -90,10 +92,12 @@ void ferry::declareModuleVariables(const Scope &Global, mlir::ModuleOp Code) {
   for (const Scope &Unit : Global.children())
     for (const auto &[Name, Variable] : Unit) {
       std::optional<Clause> How = clauseOf(*Variable);
-      if (!How || semantics::FindCommonBlockContaining(*Variable))
+      if (!How)
         continue;
+      const Symbol *Block = semantics::FindCommonBlockContaining(*Variable);
       auto Found = Code.lookupSymbol<mlir::omp::DeclareTargetInterface>(
-          lower::mangle::mangleName(*Variable));
+          Block ? semantics::GetCommonBlockObjectName(*Block, Global.context().underscoring())
+                : lower::mangle::mangleName(*Variable));
       if (Found && !Found.isDeclareTarget())
         Found.setDeclareTarget(mlir::omp::DeclareTargetDeviceType::any, *How, false);
     }

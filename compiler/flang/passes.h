@@ -33,6 +33,9 @@ void flattenDescriptors(mlir::ModuleOp);
 void copyPrivatesOnHost(mlir::ModuleOp);
 void passStrides(mlir::ModuleOp);
 void hoistLoopReductions(mlir::ModuleOp);
+void copyConstantsIntoRegions(mlir::ModuleOp);
+void mapDeclaredMembers(mlir::ModuleOp);
+void hideSharedStorage(mlir::ModuleOp);
 void passNoHostVariables(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
 void readOriginalBounds(mlir::ModuleOp);
@@ -41,6 +44,7 @@ void findSequentialParts(mlir::ModuleOp);
 void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);
 void keepCallsOfRecipes(mlir::ModuleOp);
+void giveCallsLines(mlir::ModuleOp);
 
 void noteSchedules(mlir::ModuleOp);
 void shareBins(mlir::ModuleOp);

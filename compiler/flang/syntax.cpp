@@ -9,9 +9,13 @@ struct Finder {
   template <class Node> bool Pre(Node &) { return true; }
   template <class Node> void Post(Node &) {}
   bool Pre(Expr &) { return false; }
-  bool Pre(SpecificationPart &) { return false; }
   bool Pre(OmpEndDirective &) { return false; }
   bool Pre(OmpEndLoopDirective &) { return false; }
+
+  bool Pre(SpecificationPart &Part) {
+    Open.back().Declarations = &Part;
+    return false;
+  }
 
   bool Pre(ExecutableConstruct &Construct) {
     Open.push_back({&Construct, {}, nullptr, {}, {}});
@@ -39,6 +43,7 @@ struct Finder {
     for (const ferry::Directive &Outer : Open)
       if (Outer.Clauses)
         Ended.Around.push_back(Outer.Clauses);
+    Ended.Declarations = Open.front().Declarations;
     Found.push_back(Ended);
   }
 

@@ -17,6 +17,8 @@ struct Directive {
   Fortran::parser::CharBlock Source;
   // The clauses of the constructs that hold it.
   std::vector<ClauseList *> Around;
+  // Those of the procedure or program.
+  const Fortran::parser::SpecificationPart *Declarations = nullptr;
 };
 
 // Those that have clauses. Inner ones come first, and each stays valid when an outer one moves.
@@ -35,6 +37,7 @@ Fortran::parser::Statement<Kind> statement(Kind Contents, Fortran::parser::CharB
 void blankAllocators(Fortran::parser::CharBlock Text);
 void blankRepeatedRequirements(Fortran::parser::CharBlock Text);
 void markModuleVariables(Fortran::parser::Program &);
+void listCommonMembers(llvm::ArrayRef<Directive>);
 void respellClauses(llvm::ArrayRef<Directive>);
 void keepSteps(llvm::ArrayRef<Directive>, const Fortran::parser::AllCookedSources &);
 void renewPrivateNames(llvm::ArrayRef<Directive>);

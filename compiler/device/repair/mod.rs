@@ -27,6 +27,7 @@ pub mod standard_streams;
 pub mod static_destructors;
 pub mod stolen_chunks;
 pub mod team_variables;
+pub mod tentative_variables;
 pub mod thread_limit;
 pub mod unit_chunks;
 pub mod virtual_tables;

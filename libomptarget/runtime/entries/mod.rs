@@ -9,6 +9,7 @@ mod heap;
 mod lenders;
 mod load;
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -85,7 +86,10 @@ impl Entries {
             return;
         }
         let loaded = self.load(device, library);
-        for (range, name) in library.globals() {
+        // Files may give one common block different sizes, and the first to be added counts.
+        let mut globals = Vec::from_iter(library.globals());
+        globals.sort_unstable_by_key(|(range, _)| (range.start, Reverse(range.len())));
+        for (range, name) in globals {
             let address =
                 loaded.clone().and_then(|loaded| loaded.global(device, name, range, library));
             // SAFETY: `unload` removes it before either side goes.
