@@ -5,6 +5,8 @@ use ferry_image::{TableEntry, table_entries};
 use crate::ir::{Linkage, Module, Value, Visibility};
 
 const SECTION: &std::ffi::CStr = c"llvm_offload_entries";
+const ADDRESS_FIELD: usize = 4;
+const NAME_FIELD: usize = 5;
 
 /// Several files may add the same one.
 pub fn add(global: Value, name: &str, (language, flags): (u16, u32), bytes: u64) -> Value {
@@ -24,6 +26,28 @@ pub fn add(global: Value, name: &str, (language, flags): (u16, u32), bytes: u64)
 
 fn all(module: Module) -> impl Iterator<Item = Value> {
     module.variables().into_iter().filter(|it| it.section().as_bytes() == SECTION.to_bytes())
+}
+
+fn field(entry: Value, place: usize) -> Option<Value> {
+    entry.initializer()?.elements().get(place).copied()
+}
+
+pub fn remove(global: Value) {
+    let module = global.module();
+    for entry in all(module).filter(|it| field(*it, ADDRESS_FIELD) == Some(global)) {
+        let text = field(entry, NAME_FIELD);
+        module.unpin(&[entry]);
+        entry.delete();
+        text.into_iter().for_each(Value::delete);
+    }
+}
+
+pub fn rename(module: Module, renamed: impl Fn(&str) -> Option<String>) {
+    for text in all(module).filter_map(|it| field(it, NAME_FIELD)) {
+        if let Some(name) = text.initializer().and_then(|it| renamed(&it.as_text()?)) {
+            text.replace_global(module.add_constant("", module.text(name.as_bytes())));
+        }
+    }
 }
 
 /// Only the section's bounds refer to them, which is not enough for lld's `--gc-sections`.

@@ -15,7 +15,7 @@ pub fn add(variable: Value, name: &str) {
     variable.keep_address();
 }
 
-/// The same for the host and its devices. It differs between files, and mostly for one that is compiled twice.
+/// The same for the host and its devices. It differs between files, and for one that is compiled twice.
 pub fn key_of_file(module: Module) -> u64 {
     let mut hasher = DefaultHasher::new();
     std::path::absolute(module.source_file()).ok().hash(&mut hasher);

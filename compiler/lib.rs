@@ -18,6 +18,7 @@ mod host;
 mod ir;
 mod libraries;
 mod openmp;
+mod own_names;
 mod pipeline;
 mod refusal;
 mod runtime;

@@ -6,7 +6,7 @@ use crate::device::{link, repair, tune};
 use crate::ir::{self, Module, Passes, Value};
 use crate::openmp::{Gpu, Side};
 use crate::refusal::{Refusal, Result};
-use crate::{contents, entries, host, libraries, runtime, sim};
+use crate::{contents, entries, host, libraries, own_names, runtime, sim};
 
 struct Stage {
     module: Module,
@@ -28,6 +28,8 @@ impl Stage {
             "link" if Gpu::of(module).is_some() => self.link()?,
             "end-link" if Gpu::of(module).is_some() => self.end_link()?,
             "final" | "link" | "end-link" => {}
+
+            "own-names" => own_names::run(module),
 
             "initial-device" => host::initial_device::run(module),
             "end-pointers" => host::end_pointers::run(module),
@@ -68,6 +70,7 @@ impl Stage {
             "wide-atomics" => repair::wide_atomics::run(module)?,
             "local-tables" => repair::local_tables::run(module),
             "local-variables" => repair::local_variables::run(module),
+            "tentative-variables" => repair::tentative_variables::run(module),
             "local-atomics" => repair::local_atomics::run(module)?,
             "narrow-stores" => repair::narrow_stores::run(module),
             "lock-turns" => repair::lock_turns::run(module),
@@ -134,9 +137,12 @@ impl Stage {
 
     /// One file's code for the host or for a device, as the front end left it.
     fn compile(&self) -> Result {
+        // Bitcode that is compiled again.
+        if link::marks::is_marked(self.module) {
+            return Ok(());
+        }
+        self.run("own-names")?;
         match Side::of(self.module) {
-            // Bitcode that is compiled again.
-            _ if link::marks::is_marked(self.module) => Ok(()),
             Side::Host => self.run_all(&[
                 "strided-update",
                 "shared-scalars",
@@ -187,6 +193,7 @@ impl Stage {
                     "indirect-calls",
                     "virtual-tables",
                     "local-variables",
+                    "tentative-variables",
                     "static-destructors",
                     "standard-streams",
                     "linked-variables",

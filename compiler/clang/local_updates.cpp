@@ -55,7 +55,7 @@ struct Mover : ASTConsumer, ASTMutationListener {
   }
 
   void moveMarks(VarDecl &First) {
-    if (!First.hasAttr<Mark>() ||
+    if (!First.hasAttr<Mark>() || First.isStaticLocal() ||
         (First.isExternallyVisible() && First.getVisibility() != HiddenVisibility))
       return;
     VarDecl *Last = First.getMostRecentDecl();

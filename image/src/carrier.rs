@@ -1,6 +1,7 @@
 //! What a program, a shared library or an object file carries, read without loading it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ffi::CStr;
 
 use object::elf::EM_AMDGPU;
@@ -83,6 +84,8 @@ impl<'a> Carrier<'a> {
             allowance.spend(table.size().saturating_add(table.relocations().count() as u64))?;
             entries.extend(table_entries(&relocated(file, table).map_err(elf::unreadable)?));
         }
+        // Each file that instantiates a template lists its kernel.
+        let mut seen = HashSet::new();
         for entry in entries {
             match entry {
                 TableEntry::Requires(clauses) => {
@@ -93,7 +96,7 @@ impl<'a> Carrier<'a> {
                     let name = text_at(name).and_then(|it| CStr::from_bytes_until_nul(it).ok());
                     let name = name.ok_or("its table of kernels and globals is overwritten")?;
                     allowance.spend(name.count_bytes() as u64)?;
-                    self.symbols.push((name.to_string_lossy(), kind));
+                    self.symbols.extend(seen.insert(name).then(|| (name.to_string_lossy(), kind)));
                 }
             }
         }

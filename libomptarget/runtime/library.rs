@@ -48,7 +48,6 @@ pub struct Library {
     kernels: FxHashMap<usize, String>,
     pub host_symbols: FxHashMap<String, usize>,
     others: Vec<Entry>,
-    ambiguous: FxHashSet<String>,
     /// It has `requires unified_shared_memory`.
     unified_memory: bool,
     has_warned: Once,
@@ -83,16 +82,9 @@ impl Library {
     /// Each with its size.
     pub fn indirect_entries(&self) -> impl Iterator<Item = (&Entry, u64)> {
         self.others.iter().filter_map(|entry| match entry.kind {
-            EntryKind::Indirect { bytes } if !self.is_ambiguous(&entry.name) => {
-                Some((entry, bytes))
-            }
+            EntryKind::Indirect { bytes } => Some((entry, bytes)),
             _ => None,
         })
-    }
-
-    /// Whether it has several things of this name, where its image can have only one.
-    pub fn is_ambiguous(&self, name: &str) -> bool {
-        self.ambiguous.contains(name)
     }
 
     pub fn is_registered(&self) -> bool {
@@ -163,13 +155,6 @@ impl Library {
     }
 }
 
-fn ambiguous_names(entries: &[Entry]) -> FxHashSet<String> {
-    let mut addresses = FxHashMap::default();
-    let differs =
-        |it: &&Entry| *addresses.entry(it.name.clone()).or_insert(it.address) != it.address;
-    entries.iter().filter(differs).map(|it| it.name.clone()).collect()
-}
-
 #[derive(Default)]
 pub struct Registry {
     libraries: RwLock<Vec<Arc<Library>>>,
@@ -194,7 +179,6 @@ impl Registry {
             images: Mutex::new(Some(images)),
             kernels: kernels.into_iter().map(|entry| (entry.address, entry.name)).collect(),
             host_symbols,
-            ambiguous: ambiguous_names(&others),
             others,
             unified_memory,
             has_warned: Once::new(),

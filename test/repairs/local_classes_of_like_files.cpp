@@ -1,8 +1,8 @@
-// Like files each have a class of their own, and a kernel calls the right one or says that it cannot.
+// Like files each have a class of their own, and a kernel calls the right one.
 //
 // Two files of one name:
 // BUILD: for n in 1 2; do mkdir -p %t.$n && (echo "#define PART $n"; cat %s) > %t.$n/part.cpp || exit; done
-// BUILD: for n in 1 2; do (cd %t.$n && %cxx -w -O1 -c part.cpp -DNO_REGION) || exit; done
+// BUILD: for n in 1 2; do (cd %t.$n && %cxx -w -O1 -c part.cpp) || exit; done
 // BUILD: %cxx -w %s %t.1/part.o %t.2/part.o -o %t
 // RUN: %t
 //
@@ -10,12 +10,6 @@
 // BUILD: for n in 1 2; do %cxx -w -O1 -c %s -DPART=$n -o %t.$n.o || exit; done
 // BUILD: %cxx -w %s %t.1.o %t.2.o -o %t.twice
 // RUN: %t.twice
-//
-// BUILD: for n in 1 2; do %cxx -w -O1 -c %s -DPART=$n -DNO_REGION -o %t.$n.o || exit; done
-// BUILD: %cxx -w %s %t.1.o %t.2.o -o %t.alike
-// RUN: %if host %{ %t.alike %}
-// RUN: %if sim %{ not %t.alike 2>&1 | FileCheck %s %}
-// CHECK: the kernel failed
 
 #pragma omp declare target
 struct Base {
@@ -35,10 +29,6 @@ struct Own : Base {
 } // namespace
 
 template <> Base *make<PART>() {
-#ifndef NO_REGION
-#pragma omp target
-  ;
-#endif
   static Own own;
   return &own;
 }

@@ -4,6 +4,7 @@
 // BUILD: %cxx -O0 -fvisibility=hidden %s -o %t.hidden
 // RUN: %t
 // RUN: %t.hidden
+// BUILD: not %cxx -DREFUSED -c %s -o %t.o 2>&1 | FileCheck %s
 
 #include "../Inputs/expect.h"
 
@@ -23,6 +24,13 @@ struct Counter {
   }
 };
 int Counter::member = 1;
+
+int next() {
+  return [] {
+    static int calls = 7;
+    return ++calls;
+  }();
+}
 #pragma omp end declare target
 
 template <int Value> int afterUpdate() {
@@ -35,4 +43,19 @@ template <int Value> int afterUpdate() {
   return unnamed;
 }
 
-int main() { EXPECT(afterUpdate<5>() == 15 && afterUpdate<7>() == 21); }
+#ifdef REFUSED
+template <class Number> Number count() {
+  static Number calls = 1;
+  // CHECK: [[@LINE+1]]:{{.*}} the device would not get `calls`: declare it outside the function
+#pragma omp declare target(calls)
+  return calls;
+}
+#endif
+
+int main() {
+  EXPECT(afterUpdate<5>() == 15 && afterUpdate<7>() == 21);
+  int first;
+#pragma omp target map(from : first)
+  first = next();
+  EXPECT(first == 8);
+}

@@ -276,12 +276,6 @@ impl Loaded {
     ) -> Result<DeviceAddress> {
         let what =
             || format!("the variable `{}` of {} cannot be used", variable_of(name), library.path());
-        if library.is_ambiguous(name) {
-            return Err(Error::new(what()).note(
-                "Its file was compiled twice, and the device's two variables cannot be told apart. \
-                 Give each a name of its own.",
-            ));
-        }
         let global = self.module.global(name).map_err(|cause| {
             let advice = (cause.kind == ErrorKind::MissingSymbol)
                 .then_some("Its definition, not only a declaration, must be in `declare target`.");

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use ferry_contract::lending::{POINTER_PREFIX, variable_of};
 use ferry_image::{Carrier, Code, Contents, kernel_origin};
 use ferry_jit::{CompilerStage, Tool};
 use ferry_plugin_api::JitOptions;
@@ -107,8 +108,13 @@ pub fn contents(code: &Code, image: &[u8]) -> Result<Contents> {
     }
 }
 
+/// A `static` variable is not missed: the host also lists those that each team has its own of.
+pub fn lacks(contents: &Contents, symbol: &str) -> bool {
+    !contents.defines(symbol) && !symbol.starts_with(POINTER_PREFIX)
+}
+
 pub fn demangled(symbol: &str) -> String {
-    let name = ferry_contract::lending::variable_of(symbol);
+    let name = variable_of(symbol);
     let mut text = arrayvec::ArrayString::<LONGEST_DEMANGLED_NAME>::new();
     // A plain `d` would be read as the type `double`.
     let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();

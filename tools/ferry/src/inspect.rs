@@ -129,7 +129,7 @@ impl<'a> Report<'a> {
 
     fn missing(&self, image: &Image) -> impl Iterator<Item = &str> {
         let names = self.carrier.symbols.iter().map(|(name, _)| &**name);
-        names.filter(|name| image.contents.as_ref().is_ok_and(|it| !it.defines(name)))
+        names.filter(|name| image.contents.as_ref().is_ok_and(|it| examined::lacks(it, name)))
     }
 
     fn lines(&self) -> Vec<String> {

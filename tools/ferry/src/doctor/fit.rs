@@ -168,7 +168,9 @@ fn check_image(
     }
 
     let Ok(contents) = examined::contents(code, bytes) else { return };
-    for (symbol, kind) in library.carrier.symbols.iter().filter(|(it, _)| !contents.defines(it)) {
+    for (symbol, kind) in
+        library.carrier.symbols.iter().filter(|(it, _)| examined::lacks(&contents, it))
+    {
         let (lacked, advice) = match kind {
             SymbolKind::Kernel => (
                 format!("the kernel at {}", describe_kernel(symbol)),

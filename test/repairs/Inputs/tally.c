@@ -1,0 +1,3 @@
+#include "tally.h"
+
+int add_elsewhere(int more) { return add(more); }
