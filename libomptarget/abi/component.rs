@@ -141,6 +141,10 @@ impl Component {
             // A member lives wherever its struct does.
             modifiers.remove(Modifiers::CLOSE);
         }
+        // A `static const` array is `tofrom` unless a clause says otherwise, and cannot be written.
+        if self.has(MapType::FROM) && ferry_process::constants::include(range.start) {
+            modifiers.remove(Modifiers::FROM);
+        }
         MapItem { range, base, modifiers, name: self.name() }
     }
 }

@@ -62,13 +62,22 @@ pub struct Segment {
 impl File<'_> {
     /// From the lowest address up.
     pub fn segments(&self) -> impl Iterator<Item = Segment> {
-        self.headers.iter().filter(|it| it.p_type == libc::PT_LOAD).map(|it| {
-            let start = self.base.wrapping_add(it.p_vaddr as usize);
-            Segment {
-                range: start..start + it.p_memsz as usize,
-                is_code: it.p_flags & libc::PF_X != 0,
-            }
-        })
+        let loaded = self.headers.iter().filter(|it| it.p_type == libc::PT_LOAD);
+        loaded.map(|it| Segment { range: self.range_of(it), is_code: it.p_flags & libc::PF_X != 0 })
+    }
+
+    /// What nothing can write once the file is relocated.
+    pub fn constants(&self) -> impl Iterator<Item = Range<usize>> {
+        let is_constant = |it: &&libc::Elf64_Phdr| match it.p_type {
+            libc::PT_LOAD => it.p_flags & libc::PF_W == 0,
+            other => other == libc::PT_GNU_RELRO,
+        };
+        self.headers.iter().filter(is_constant).map(|it| self.range_of(it))
+    }
+
+    fn range_of(&self, header: &libc::Elf64_Phdr) -> Range<usize> {
+        let start = self.base.wrapping_add(header.p_vaddr as usize);
+        start..start + header.p_memsz as usize
     }
 
     pub fn extent(&self) -> Range<usize> {

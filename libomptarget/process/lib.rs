@@ -3,6 +3,7 @@
 //!
 //! There is one of each whatever the number of runtimes, so this crate keeps its state in statics.
 
+pub mod constants;
 pub mod dynamic_linker;
 pub mod endings;
 pub mod exit;

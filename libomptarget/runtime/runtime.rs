@@ -45,6 +45,7 @@ impl Runtime {
     /// The images and what the entries point to stay in memory until [`Runtime::unregister`].
     pub unsafe fn register(&self, registration: Registration) {
         self.forget_addresses();
+        ferry_process::constants::note(registration.descriptor);
         // SAFETY: the caller's contract.
         unsafe { self.program.libraries.add(registration) };
         self.live_libraries.fetch_add(1, Ordering::Relaxed);
