@@ -44,7 +44,7 @@ constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
                             ferry::keepCallsOfRecipes,
                             ferry::hoistLoopReductions,
                             ferry::copyPrivatesOnHost,
-                            ferry::hideSharedStorage};
+                            ferry::hidePartsOfGlobals};
 
 constexpr Pass OnRegions[] = {ferry::readOriginalBounds,  ferry::joinSimdReductions,
                               ferry::findSequentialParts, ferry::widenNests,
@@ -90,6 +90,10 @@ private:
     ferry::passNoHostVariables(*mlirModule);
     if (!settleOpenMP())
       return false;
+    const CompilerInvocation &Given = getInstance().getInvocation();
+    if (!Given.getLangOpts().OMPTargetTriples.empty() &&
+        !Given.getLangOpts().OpenMPIsTargetDevice && !Given.getDisableWarnings())
+      ferry::warnOfUndeclaredVariables(*mlirModule);
     run(OnRegions);
     if (isForGpu())
       run(OnRegionsOfGpu);
@@ -102,7 +106,7 @@ private:
       return false;
     ferry::blankAllocators(Source.cooked().AsCharBlock());
     ferry::blankRepeatedRequirements(Source.cooked().AsCharBlock());
-    if (!runParse(false))
+    if (!ferry::withPlainMapItems(Source.cooked().AsCharBlock(), [&] { return runParse(false); }))
       return false;
     std::vector<ferry::Directive> Directives;
     if (std::optional<parser::Program> &Tree = Source.parseTree()) {

@@ -93,10 +93,18 @@ Value absentUnless(Builder &B, Value Presence, Value Variable) {
   return B.make<arith::SelectOp>(B.cast(B.getI1Type(), Presence), Variable, Absent);
 }
 
-void refuse(Location Where, const Twine &Cause, const Twine &Advice) {
+static void report(Location Where, StringRef Kind, const Twine &Cause, const Twine &Advice) {
   if (auto Place = Where->findInstanceOf<FileLineColLoc>())
     llvm::errs() << Place.getFilename().getValue() << ':' << Place.getLine() << ": ";
-  llvm::errs() << "error: " << Cause << "\n  " << Advice << '\n';
+  llvm::errs() << Kind << ": " << Cause << "\n  " << Advice << '\n';
+}
+
+void warn(Location Where, const Twine &Cause, const Twine &Advice) {
+  report(Where, "warning", Cause, Advice);
+}
+
+void refuse(Location Where, const Twine &Cause, const Twine &Advice) {
+  report(Where, "error", Cause, Advice);
   llvm::sys::Process::Exit(1, /*NoCleanup=*/true);
 }
 

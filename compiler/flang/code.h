@@ -56,6 +56,7 @@ bool isOptional(mlir::Value Variable);
 mlir::Value presence(Builder &, mlir::Value Variable);
 mlir::Value absentUnless(Builder &, mlir::Value Presence, mlir::Value Variable);
 
+void warn(mlir::Location, const llvm::Twine &Cause, const llvm::Twine &Advice);
 [[noreturn]] void refuse(mlir::Location, const llvm::Twine &Cause, const llvm::Twine &Advice);
 
 } // namespace ferry

@@ -1,16 +1,11 @@
-// Lets constructs name a common block, and keeps apart the variables that lie in one.
+// Lets constructs name a common block.
 //
 //   common /c/ a(4), b(4)
-//   !$omp target update to(/c/)    flang crashes                       ->  to(a, b)
-//   !$omp target map(/c/)          the extents are outside the region  ->  copies of them inside
-//   !$omp declare target(/c/)      its scalars are firstprivate        ->  the device's own
-//   !$omp target map(a, b)         b(2) is c + 20, and so is a(6)      ->  addresses that do not fold
-//
-// The last also holds for `equivalence`.
+//   !$omp target update to(/c/)    flang crashes                 ->  to(a, b)
+//   !$omp declare target(/c/)      its scalars are firstprivate  ->  the device's own
 
 #include "flang/Parser/tools.h"
 #include "items.h"
-#include "mlir/Transforms/RegionUtils.h"
 #include "passes.h"
 #include "syntax.h"
 
@@ -52,40 +47,21 @@ void listCommonMembers(llvm::ArrayRef<Directive> Directives) {
   }
 }
 
-void copyConstantsIntoRegions(mlir::ModuleOp Module) {
-  for (mlir::omp::TargetOp Target : all<mlir::omp::TargetOp>(Module))
-    mlir::visitUsedValuesDefinedAbove(Target->getRegions(), [](mlir::OpOperand *Use) {
-      if (auto Constant = Use->get().getDefiningOp<mlir::arith::ConstantOp>())
-        Use->set(Builder(Use->getOwner()).clone(*Constant)->getResult(0));
-    });
-}
-
-static mlir::Value storageOf(Item It) {
+static bool isInDeclaredBlock(Item It, mlir::ModuleOp Module) {
   auto Variable = It.getVarPtr().getDefiningOp<hlfir::DeclareOp>();
-  return Variable ? Variable.getStorage() : nullptr;
+  mlir::Value Storage = Variable ? Variable.getStorage() : nullptr;
+  auto Address = Storage ? Storage.getDefiningOp<fir::AddrOfOp>() : nullptr;
+  return Address && Module.lookupSymbol(Address.getSymbol())->hasAttr("omp.declare_target");
 }
 
 void mapDeclaredMembers(mlir::ModuleOp Module) {
   for (mlir::omp::TargetOp Target : all<mlir::omp::TargetOp>(Module))
     for (Item It : itemsOf(Target)) {
-      auto Address = storageOf(It) ? storageOf(It).getDefiningOp<fir::AddrOfOp>() : nullptr;
       auto IsSame = [&](mlir::Value Copied) {
         return Copied.getDefiningOp() == It.getVarPtr().getDefiningOp();
       };
-      if (Address && Module.lookupSymbol(Address.getSymbol())->hasAttr("omp.declare_target") &&
-          llvm::none_of(Target.getPrivateVars(), IsSame))
+      if (isInDeclaredBlock(It, Module) && llvm::none_of(Target.getPrivateVars(), IsSame))
         mapUnlessNamed(It);
-    }
-}
-
-void hideSharedStorage(mlir::ModuleOp Module) {
-  for (mlir::omp::TargetOp Target : all<mlir::omp::TargetOp>(Module))
-    for (Item It : itemsOf(Target)) {
-      if (!storageOf(It))
-        continue;
-      Builder B(It);
-      mlir::Value Address = B.localWith(B.cast(B.getIntPtrType(), It.getVarPtr()));
-      It.getVarPtrMutable().assign(B.cast(It.getVarPtr().getType(), B.load(Address)));
     }
 }
 

@@ -35,7 +35,7 @@ void passStrides(mlir::ModuleOp);
 void hoistLoopReductions(mlir::ModuleOp);
 void copyConstantsIntoRegions(mlir::ModuleOp);
 void mapDeclaredMembers(mlir::ModuleOp);
-void hideSharedStorage(mlir::ModuleOp);
+void hidePartsOfGlobals(mlir::ModuleOp);
 void passNoHostVariables(mlir::ModuleOp);
 void nameItems(mlir::ModuleOp);
 void readOriginalBounds(mlir::ModuleOp);
@@ -45,6 +45,7 @@ void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);
 void keepCallsOfRecipes(mlir::ModuleOp);
 void giveCallsLines(mlir::ModuleOp);
+void warnOfUndeclaredVariables(mlir::ModuleOp);
 
 void noteSchedules(mlir::ModuleOp);
 void shareBins(mlir::ModuleOp);

@@ -35,6 +35,36 @@ void blankRepeatedRequirements(CharBlock Text) {
       std::fill_n(const_cast<char *>(Line.data()), Line.size(), ' ');
 }
 
+static bool hasModifiers(llvm::StringRef Arguments) {
+  int Depth = 0;
+  for (const char Next : Arguments) {
+    Depth += (Next == '(') - (Next == ')');
+    if (Depth < 0 || (Depth == 0 && Next == ':'))
+      return Depth == 0;
+  }
+  return false;
+}
+
+// In `map(self%u)` or `map(closest)`, flang takes the name's start for a modifier. Names only point to their text.
+bool withPlainMapItems(CharBlock Text, llvm::function_ref<bool()> Parse) {
+  std::vector<std::pair<char *, char>> Changed;
+  const llvm::Regex Clause("(default)?map *\\( *([a-z])");
+  for (llvm::StringRef Line : llvm::split({Text.begin(), Text.size()}, '\n')) {
+    if (!Line.ltrim().starts_with("!$omp"))
+      continue;
+    for (llvm::SmallVector<llvm::StringRef> Found; Clause.match(Line, &Found);) {
+      char *Letter = const_cast<char *>(Found[2].data());
+      Line = Line.drop_front(Letter - Line.data());
+      if (Found[1].empty() && !hasModifiers(Line))
+        Changed.emplace_back(Letter, std::exchange(*Letter, 'z'));
+    }
+  }
+  const bool IsValid = Parse();
+  for (auto [Letter, Original] : Changed)
+    *Letter = Original;
+  return IsValid;
+}
+
 static void addInsteadOfSubtracting(OmpClause &Clause) {
   auto *Reduction = std::get_if<OmpClause::Reduction>(&Clause.u);
   if (!Reduction)

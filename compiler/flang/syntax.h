@@ -36,6 +36,7 @@ Fortran::parser::Statement<Kind> statement(Kind Contents, Fortran::parser::CharB
 
 void blankAllocators(Fortran::parser::CharBlock Text);
 void blankRepeatedRequirements(Fortran::parser::CharBlock Text);
+bool withPlainMapItems(Fortran::parser::CharBlock Text, llvm::function_ref<bool()> Parse);
 void markModuleVariables(Fortran::parser::Program &);
 void listCommonMembers(llvm::ArrayRef<Directive>);
 void respellClauses(llvm::ArrayRef<Directive>);
