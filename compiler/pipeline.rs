@@ -86,6 +86,7 @@ impl Stage {
             "unanswered-calls" => link::unanswered_calls::run(module),
             "note-lines" => link::missing_functions::note_lines(module),
             "missing-functions" => link::missing_functions::check(module)?,
+            "debugger-info" => link::debugger_info::run(module),
             "kernel-table" => link::kernel_table::run(module),
             "open-stacks" => link::open_stacks::run(module),
             "reach" => link::reach::run(module),
@@ -309,6 +310,7 @@ impl Stage {
                 "restricted",
                 "register-budget",
                 "reach",
+                "debugger-info",
             ])?;
         }
         self.run_all(&[

@@ -216,9 +216,10 @@ void ferry_unfold_constant_users(LLVMValueRef Global) {
 
 char *ferry_demangle(const char *Name) { return LLVMCreateMessage(demangle(Name).c_str()); }
 
-void ferry_keep_only_lines_where_optimised(LLVMModuleRef M) {
-  changeEmissionKind(*unwrap(M), DICompileUnit::DebugDirectivesOnly, [](DICompileUnit &Unit) {
-    return Unit.isOptimized() && Unit.getEmissionKind() != DICompileUnit::NoDebug;
+void ferry_keep_only_lines(LLVMModuleRef M, bool IsForAll) {
+  changeEmissionKind(*unwrap(M), DICompileUnit::DebugDirectivesOnly, [&](DICompileUnit &Unit) {
+    return (IsForAll || Unit.isOptimized()) && !Unit.isDebugDirectivesOnly() &&
+           Unit.getEmissionKind() != DICompileUnit::NoDebug;
   });
 }
 

@@ -37,7 +37,7 @@ unsafe extern "C" {
     pub fn ferry_remove_note(_: LLVMModuleRef, name: *const c_char);
     pub fn ferry_linked_processor() -> *mut c_char;
     pub fn ferry_drop_debug_info(function: LLVMValueRef);
-    pub fn ferry_keep_only_lines_where_optimised(_: LLVMModuleRef);
+    pub fn ferry_keep_only_lines(_: LLVMModuleRef, is_for_all: bool);
     pub fn ferry_drop_unasked_lines(_: LLVMModuleRef);
     pub fn ferry_demangle(name: *const c_char) -> *mut c_char;
     pub fn ferry_make_debug_info_portable(_: LLVMModuleRef);

@@ -34,7 +34,7 @@ pub use llvm_sys::{
     LLVMAtomicRMWBinOp as AtomicOperation, LLVMLinkage as Linkage, LLVMOpcode as Opcode,
     LLVMRealPredicate as FloatRelation, LLVMVisibility as Visibility,
 };
-pub use module::{Module, Passes, fail};
+pub use module::{Module, Passes, Units, fail};
 pub use part::Part;
 pub use types::Type;
 pub use value::Value;

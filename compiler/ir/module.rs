@@ -34,6 +34,13 @@ pub fn fail() -> ! {
     llvm!(ferry_fail())
 }
 
+/// Which of the files that a module was made from.
+#[derive(PartialEq, Eq)]
+pub enum Units {
+    All,
+    Optimised,
+}
+
 impl Module {
     pub(super) fn context(self) -> LLVMContextRef {
         llvm!(LLVMGetModuleContext(self.0))
@@ -233,8 +240,8 @@ impl Module {
         if failure.is_null() { Ok(()) } else { Err(message(failure)) }
     }
 
-    pub fn keep_only_lines_where_optimised(self) {
-        llvm!(ferry_keep_only_lines_where_optimised(self.0));
+    pub fn keep_only_lines(self, units: Units) {
+        llvm!(ferry_keep_only_lines(self.0, units == Units::All));
     }
 
     /// Those that the front end keeps only for messages.

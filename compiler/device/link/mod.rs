@@ -1,6 +1,7 @@
 //! The passes that join a GPU's code to the device runtime.
 
 pub mod amd_image;
+pub mod debugger_info;
 pub mod fortran_callbacks;
 pub mod kernel_table;
 pub mod llvm_openmp;

@@ -3,7 +3,7 @@
 //! A reduction's helpers have lines of another function, which is invalid once they are inlined.
 //! And with optimised code, `ptxas` takes only line numbers.
 
-use crate::ir::{Module, Value};
+use crate::ir::{Module, Units, Value};
 use crate::openmp::{self, Gpu, kernel};
 
 pub fn run(module: Module) {
@@ -16,6 +16,6 @@ pub fn run(module: Module) {
     // LLVM gives its line to the calls of the regions, which would be invalid without.
     module.calls_of(kernel::START).into_iter().for_each(Value::give_line);
     if Gpu::of(module) == Some(Gpu::Nvidia) {
-        module.keep_only_lines_where_optimised();
+        module.keep_only_lines(Units::Optimised);
     }
 }
