@@ -1,4 +1,4 @@
-//! Options that add calls of a library that only the host has: sanitizers, coverage and profilers.
+//! Options that add code which only the host can run: sanitizers, coverage, profilers and hardening.
 
 use std::ffi::OsString;
 
@@ -10,9 +10,10 @@ use crate::stand_ins;
 use crate::targets::{BuildTarget, host_triple};
 
 const SANITIZER: &str = "-fsanitize";
-const COUNTERS: [&str; 10] = [
+const FOR_THE_HOST: [&str; 11] = [
     "--coverage",
     "-coverage",
+    "-fcf-protection",
     "-fcoverage-mapping",
     "-fcoverage-mcdc",
     "-finstrument-function",
@@ -40,7 +41,7 @@ pub fn fit_to_devices(
     for word in arguments {
         let is_placed = fitted.last().is_some_and(|last| begins(last, "-X") || last == "-mllvm");
         let sanitizes = begins(&word, SANITIZER) && !is_only_for_host;
-        if !is_placed && (sanitizes || COUNTERS.iter().any(|name| begins(&word, name))) {
+        if !is_placed && (sanitizes || FOR_THE_HOST.iter().any(|name| begins(&word, name))) {
             fitted.push("-Xarch_host".into());
         }
         fitted.push(word);
