@@ -48,7 +48,8 @@ constexpr Pass OnItems[] = {ferry::mapConcurrentReductions,
 
 constexpr Pass OnRegions[] = {ferry::readOriginalBounds,  ferry::joinSimdReductions,
                               ferry::findSequentialParts, ferry::widenNests,
-                              ferry::noteSchedules,       ferry::giveCallsLines};
+                              ferry::noteSchedules,       ferry::convertThreadCounts,
+                              ferry::giveCallsLines};
 constexpr Pass OnRegionsOfGpu[] = {ferry::refuseWideReals, ferry::reduceOpenArrays,
                                    ferry::shareBins, ferry::putCopiesOnStack};
 

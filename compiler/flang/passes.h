@@ -44,6 +44,7 @@ void findSequentialParts(mlir::ModuleOp);
 void showSequentialParts(mlir::ModuleOp);
 void widenNests(mlir::ModuleOp);
 void keepCallsOfRecipes(mlir::ModuleOp);
+void convertThreadCounts(mlir::ModuleOp);
 void giveCallsLines(mlir::ModuleOp);
 void warnOfUndeclaredVariables(mlir::ModuleOp);
 
